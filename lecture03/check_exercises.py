@@ -26,6 +26,7 @@ type Attempt = Callable[..., Any]
 type Check = Callable[[Attempt], str | None]  # it may return a remark on a pass
 EXERCISE_DIRECTORY = Path(__file__).parent
 TOLERANCE = 0.001  # of an answer to three decimals
+COMMON_ERROR_TOLERANCE = 0.005  # relative, since an attempt may be rounded
 MAX_SABOTAGED_ACCURACY = 0.7  # the targets of exercises 6, 7 and 9
 MIN_REPAIRED_ACCURACY = 0.87
 MIN_ACCURACY_GAIN = 0.03
@@ -42,6 +43,17 @@ def check_number(actual: object, expected: float, hint: str) -> None:
         raise IncorrectAttemptError(f"Expected a number, and got {actual!r}.")
     if not math.isclose(actual, expected, abs_tol=TOLERANCE):
         raise IncorrectAttemptError(f"Got {actual:.3f}. {hint}")
+
+
+def choose_hint(
+    actual: object, common_errors: Sequence[tuple[float, str]], default_hint: str
+) -> str:
+    """Return the hint of the one of `common_errors` whose value `actual` has."""
+    if isinstance(actual, int | float):
+        for value, hint in common_errors:
+            if math.isclose(actual, value, rel_tol=COMMON_ERROR_TOLERANCE):
+                return hint
+    return default_hint
 
 
 def convert_odds(odds: float) -> float:
@@ -86,12 +98,7 @@ def check_by_hand(attempt: Attempt) -> None:
     ]
     actual = attempt()
     hint = "Start from the prior odds, and multiply by one ratio for each vote."
-    for value, specific_hint in common_errors:
-        if isinstance(actual, int | float) and math.isclose(
-            actual, value, rel_tol=0.005
-        ):
-            hint = specific_hint
-    check_number(actual, expected, hint)
+    check_number(actual, expected, choose_hint(actual, common_errors, hint))
 
 
 def check_coverage(attempt: Attempt) -> None:
@@ -102,24 +109,44 @@ def check_coverage(attempt: Attempt) -> None:
 
 
 def check_swing(attempt: Attempt) -> None:
+    actual = attempt(0.9, 0.3)
+    accept_ratio = 0.9 / 0.3
+    reject_ratio = 0.1 / 0.7
+    odds_ratio = accept_ratio / reject_ratio
+    no_log_hint = "The logarithm is missing. A weight is the log of a likelihood ratio."
+    common_errors = [
+        (odds_ratio, no_log_hint),
+        (accept_ratio - reject_ratio, no_log_hint),
+        (math.log10(odds_ratio), "That is the base-10 logarithm. Use math.log."),
+        (math.log2(odds_ratio), "That is the base-2 logarithm. Use math.log."),
+    ]
     hint = "For 0.9/0.3: add the weight of accepting, and subtract that of rejecting."
-    check_number(attempt(0.9, 0.3), math.log(21), hint)
+    hint = choose_hint(actual, common_errors, hint)
+    check_number(actual, math.log(odds_ratio), hint)
     hint = "For 0.2/0.5: a contrarian's acceptance has a negative weight."
     check_number(attempt(0.2, 0.5), -math.log(4), hint)
 
 
 def check_m_step(attempt: Attempt) -> None:
-    for votes, q, hint in [
-        ([1, 0, 1], [0.9, 0.3, 0.6], "Weight rows by q for TPR, and 1 - q for FPR."),
-        ([1, 0, None, 1], [0.9, 0.3, 0.8, 0.6], "Leave abstentions out of both sums."),
-    ]:
-        tpr, fpr = attempt(votes, q)
-        if tpr == fpr == 1:
-            hint = (
-                "The rejections are left out. `if vote:` is false for 0, as for None."
-            )
-        check_number(tpr, 5 / 6, hint)
-        check_number(fpr, 5 / 12, hint)
+    expected_tpr = (0.9 + 0.6) / (0.9 + 0.3 + 0.6)
+    expected_fpr = (0.1 + 0.4) / (0.1 + 0.7 + 0.4)
+    tpr, fpr = attempt([1, 0, 1], [0.9, 0.3, 0.6])
+    if tpr == fpr == 1:
+        raise IncorrectAttemptError(
+            "Both rates are 1, so the rejections are left out. `if vote:` is false "
+            "for 0, as for None."
+        )
+    check_number(tpr, expected_tpr, "The TPR is incorrect. Weight each row by q.")
+    check_number(fpr, expected_fpr, "The FPR is incorrect. Weight each row by 1 - q.")
+
+    # The same rows, and an abstention, which must change nothing.
+    hint = "A vote of None is an abstention. Leave abstentions out of both sums."
+    try:
+        tpr, fpr = attempt([1, 0, None, 1], [0.9, 0.3, 0.8, 0.6])
+    except TypeError as error:
+        raise IncorrectAttemptError(f"{format_exception(error)}. {hint}") from None
+    check_number(tpr, expected_tpr, f"The TPR is incorrect. {hint}")
+    check_number(fpr, expected_fpr, f"The FPR is incorrect. {hint}")
 
 
 def check_orient(attempt: Attempt) -> None:
