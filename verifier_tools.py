@@ -331,7 +331,10 @@ Z_95 = 1.96  # 95% of a normal distribution is within this many standard deviati
 
 def flatten[T](groups: Iterable[Iterable[T]]) -> list[T]:
     """Concatenate `groups` into one list."""
-    return [*group for group in groups]
+    items: list[T] = []
+    for group in groups:
+        items.extend(group)
+    return items
 
 
 def mean(values: Iterable[float]) -> float:
@@ -441,7 +444,7 @@ def validate_votes(
     lengths = sorted(set(map(len, distinct_rows)))
     if len(lengths) > 1:
         raise ValueError(f"{name} must have rows of equal length, got {lengths}")
-    [verifier_count] = lengths
+    verifier_count = lengths[0]
     for verifier_rates in rates:
         if len(verifier_rates) != verifier_count:
             raise ValueError(
@@ -464,6 +467,16 @@ def validate_votes(
             f"got {voter_count}"
         )
     return vote_rows
+
+
+def validate_probabilities(
+    pi: float, tpr: Sequence[float], fpr: Sequence[float]
+) -> None:
+    """Raise ValueError unless `pi` and every rate in `tpr` and `fpr` is from 0 to 1."""
+    for name, values in [("pi", [pi]), ("each tpr", tpr), ("each fpr", fpr)]:
+        for value in values:
+            if not 0 <= value <= 1:
+                raise ValueError(f"{name} must be from 0 to 1, got {value}")
 
 
 def validate_iteration_counts(**counts: int | None) -> None:

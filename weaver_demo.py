@@ -162,6 +162,7 @@ def compute_log_odds(
     probabilities of all the good candidates round to 1.0 and look tied.
     """
     rows = validate_votes(rows, "rows", rates=[fit.tpr, fit.fpr])
+    tools.validate_probabilities(fit.pi, fit.tpr, fit.fpr)
     if use is not None:  # keep only those verifiers' votes and rates
         use = list(use)
         rows = [tuple([row[j] for j in use]) for row in rows]
@@ -169,8 +170,11 @@ def compute_log_odds(
 
     distinct_rows = list(set(rows))
     patterns = [build_pattern(row) for row in distinct_rows]
-    log_odds = dict(zip(distinct_rows, apply_bayes_rule(patterns, fit), strict=True))
-    return [log_odds[row] for row in rows]
+    scores = apply_bayes_rule(patterns, fit)
+    score_by_row = {}
+    for row, score in zip(distinct_rows, scores, strict=True):
+        score_by_row[row] = score
+    return [score_by_row[row] for row in rows]
 
 
 def posterior(
@@ -189,11 +193,30 @@ def posterior(
     0.667
     """
     validate_votes([row], "row", rates=[tpr, fpr])
-    [log_odds] = compute_log_odds([row], Fit(pi, list(tpr), list(fpr)), use)
+    fit = Fit(pi, list(tpr), list(fpr))
+    log_odds = compute_log_odds([row], fit, use)[0]
     return sigmoid(log_odds)  # odds / (1 + odds)
 
 
 # ---- 2. EM --------------------------------------------------------------------
+#
+# If we knew the rates, Bayes' rule would give the labels. If we knew the labels, we
+# could count the rates. Expectation-maximisation (EM) does each in turn. It counts with
+# *soft labels*: a candidate with q = 0.7 counts as 0.7 correct ones and 0.3 incorrect
+# ones. Here is the whole algorithm, for n rows and m verifiers. Remember this part:
+#
+#     pi, tpr, fpr = 0.5, [0.7] * m, [0.3] * m
+#     for _ in range(50):
+#         q = [posterior(row, pi, tpr, fpr) for row in rows]    # E step
+#         pi = sum(q) / n                                       # M step
+#         for j in range(m):
+#             tp = sum(q[i] for i in range(n) if rows[i][j] == 1)
+#             fp = sum(1 - q[i] for i in range(n) if rows[i][j] == 1)
+#             tpr[j] = tp / sum(q)
+#             fpr[j] = fp / (n - sum(q))
+#
+# A test runs those nine lines, and the functions below give the same rates. They also
+# allow abstentions, handle equal rows once, and stop when the rates no longer change.
 
 INITIAL_TPR = 0.7  # the first estimate: every verifier is a little better than chance
 INITIAL_FPR = 0.3
@@ -201,7 +224,11 @@ MIN_RATE = 0.001  # a rate of 0 or 1 would be an infinite weight, which nothing 
 MIN_COUNT = 1e-6  # of fewer candidates than this, a rate would be rounding error
 TOLERANCE = 1e-5  # EM has converged when no parameter changes by more than this
 MAX_ITER = 10_000  # the default limit: on weak verifiers, EM can need thousands
-MIN_VERIFIERS = 3  # m verifiers show 2^m - 1 frequencies, for 2m + 1 unknowns
+
+# Three verifiers have 7 unknowns: pi, three TPRs and three FPRs. Their votes form 8
+# patterns, whose frequencies add up to 1, so we can measure 7 numbers: just enough.
+# Two verifiers have 5 unknowns, and we could measure only 3 numbers.
+MIN_VERIFIERS = 3
 
 
 def em_weak_supervision(
@@ -212,21 +239,18 @@ def em_weak_supervision(
 ) -> Fit:
     """Estimate `(pi, tpr, fpr)` from `vote_rows` alone, with no labels.
 
-    With the rates we could infer the labels, by Bayes' rule. With the labels we could
-    count the rates. Expectation-maximisation (EM) starts from a first estimate, or from
-    `start`, and does each in turn. No iteration makes the votes less likely. For this
-    model it is known as the Dawid-Skene algorithm.
-
-        E step   q[i] = P(y = 1 | the votes of pattern i), under the current rates
-        M step   count the rates, with q[i] as the *soft label* of pattern i
+    EM begins at the first estimate above, or at `start`. With each iteration the
+    probability of the observed votes rises, or stays the same. For this model, EM is
+    known as the Dawid-Skene algorithm.
 
     It runs until the rates converge, and warns if `max_iter` iterations are too few.
     Given `n_iter`, it runs exactly that many instead. Beware of:
 
     - *Label switching*. Swap the meanings of correct and incorrect, and the votes are
       exactly as likely, so only the first estimate can choose between the two fits.
-      Ours trusts every verifier a little, and so follows the stronger group. Two judges
-      at 0.1/0.9 outweigh three at 0.6/0.4, and the fit then has its labels switched.
+      Ours trusts every verifier a little, and so follows the stronger group. If two
+      judges are wrong 90% of the time, and three are right 60% of the time, EM follows
+      the two. The fit then has its labels switched.
     - *Correlated errors*. The model can explain agreement only as accuracy. So
       verifiers that make the same errors are each overestimated, and Bayes' rule then
       counts the same evidence twice. Demo 3 finds such a pair.
@@ -241,19 +265,29 @@ def em_weak_supervision(
     patterns = [build_pattern(row, count) for row, count in Counter(rows).items()]
     verifier_count = len(rows[0])
 
-    fit = start or Fit(
-        pi=0.5, tpr=[INITIAL_TPR] * verifier_count, fpr=[INITIAL_FPR] * verifier_count
-    )
-    for _ in range(max_iter if n_iter is None else n_iter):
-        previous_fit = fit
-        q = [sigmoid(score) for score in apply_bayes_rule(patterns, fit)]  # E step
-        fit = estimate_rates(patterns, q, verifier_count)  # M step
-        if n_iter is None and has_converged(previous_fit, fit):
-            return fit
+    fit = Fit(0.5, [INITIAL_TPR] * verifier_count, [INITIAL_FPR] * verifier_count)
+    if start is not None:
+        tools.validate_probabilities(start.pi, start.tpr, start.fpr)
+        fit = start
 
-    if n_iter is None:
-        tools.warn_not_converged(max_iter)
+    if n_iter is not None:
+        for _ in range(n_iter):
+            fit = run_em_iteration(patterns, fit)
+        return fit
+
+    for _ in range(max_iter):
+        previous_fit = fit
+        fit = run_em_iteration(patterns, fit)
+        if has_converged(previous_fit, fit):
+            return fit
+    tools.warn_not_converged(max_iter)
     return fit
+
+
+def run_em_iteration(patterns: Sequence[Pattern], fit: Fit) -> Fit:
+    """Return the next fit. q[i] is the soft label of every candidate with pattern i."""
+    q = [sigmoid(log_odds) for log_odds in apply_bayes_rule(patterns, fit)]  # E step
+    return estimate_rates(patterns, q, len(fit.tpr))  # M step
 
 
 def estimate_rates(
@@ -310,8 +344,8 @@ def true_rates(rows: Iterable[Row], labels: Sequence[int]) -> Fit:
     rows = validate_votes(rows, "rows")
     patterns = []
     q = []
-    for (row, label), count in Counter(zip(rows, labels, strict=True)).items():
-        patterns.append(build_pattern(row, count))
+    for row, label in zip(rows, labels, strict=True):
+        patterns.append(build_pattern(row))
         q.append(1.0 if label else 0.0)
     return estimate_rates(patterns, q, len(rows[0]))
 

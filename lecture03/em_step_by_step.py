@@ -37,25 +37,26 @@ SMALL_SAMPLE_SIZE = 2000
 
 
 def compute_log_likelihood(votes: Sequence[Row], fit: Fit) -> float:
-    """Return what EM maximises: the sum of log P(row) over `votes`, under `fit`.
+    """Return what EM maximises: the sum of log(A + B) over the rows of `votes`.
 
-    P(row) = P(y=0, row) + P(y=1, row) = P(y=0, row) * (1 + odds)
+    As in the notes, A = P(correct, this row) and B = P(incorrect, this row).
     """
-    # For each verifier, log P(vote | y=0).
-    vote_log_probabilities = [{1: log(p), 0: log(1 - p), None: 0.0} for p in fit.fpr]
-    counts = Counter(map(tuple, votes))
     total = 0.0
-    for row, log_odds in zip(counts, compute_log_odds(counts, fit), strict=True):
-        log_joint = log(1 - fit.pi)  # becomes log P(y=0, row)
+    for row, count in Counter(map(tuple, votes)).items():
+        log_a = log(fit.pi)
+        log_b = log(1 - fit.pi)
         for j, vote in enumerate(row):
-            log_joint += vote_log_probabilities[j][vote]
-        total += counts[row] * (log_joint + compute_softplus(log_odds))
+            if vote is not None:
+                log_a += log(fit.tpr[j] if vote else 1 - fit.tpr[j])
+                log_b += log(fit.fpr[j] if vote else 1 - fit.fpr[j])
+        total += count * compute_log_of_sum(log_a, log_b)
     return total
 
 
-def compute_softplus(log_odds: float) -> float:
-    """Return log(1 + exp(`log_odds`)), in a form that cannot overflow."""
-    return max(log_odds, 0) + math.log1p(math.exp(-abs(log_odds)))
+def compute_log_of_sum(log_a: float, log_b: float) -> float:
+    """Return log(A + B). With many verifiers, A and B themselves would round to 0."""
+    log_max = max(log_a, log_b)  # so divide both by the larger one first
+    return log_max + math.log(math.exp(log_a - log_max) + math.exp(log_b - log_max))
 
 
 def simulate_votes(true_fit: Fit, item_count: int = LARGE_SAMPLE_SIZE) -> Data:

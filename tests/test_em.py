@@ -2,8 +2,11 @@
 
 import math
 import random
+import re
 import sys
+import textwrap
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from helpers import list_parameters, mark_sweep_after, read_data_rows
@@ -32,6 +35,43 @@ def test_em_recovers_planted_rates(pi, seed):
     fit = em_weak_supervision(planted(PANEL, 60_000, pi, seed).votes)
     tpr, fpr = zip(*PANEL, strict=True)
     assert list_parameters(fit) == approx([pi, *tpr, *fpr], abs=0.03)
+
+
+@pytest.mark.parametrize("seed", mark_sweep_after(range(5), 1))
+def test_nine_line_em_in_the_comment_equals_fifty_iterations(seed):
+    source = Path(wd.__file__).read_text("utf-8")
+    block = re.search(r"^#     pi, tpr, fpr = .*\n(#     .*\n)+", source, re.M)[0]
+    code = textwrap.dedent(re.sub("^#", "", block, flags=re.M))
+    assert len(code.splitlines()) == 9
+    rows = planted(PANEL, 150, 0.4, seed).votes
+    names = {"rows": rows, "n": len(rows), "m": len(PANEL), "posterior": posterior}
+    exec(code, names)
+    expected = list_parameters(em_weak_supervision(rows, n_iter=50))
+    assert [names["pi"], *names["tpr"], *names["fpr"]] == approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("fit", "message"),
+    [
+        (Fit(50, [0.7] * 3, [0.3] * 3), "^pi must be from 0 to 1, got 50"),
+        (Fit(math.nan, [0.7] * 3, [0.3] * 3), "^pi must"),
+        (Fit(0.5, [0.7, 70, 0.7], [0.3] * 3), "tpr must be from 0 to 1, got 70"),
+        (Fit(0.5, [0.7] * 3, [0.3, 0.3, -1]), "fpr must be from 0 to 1, got -1"),
+    ],
+)
+def test_invalid_probability_error_names_the_parameter(fit, message):
+    with pytest.raises(ValueError, match=message):
+        posterior([1, 0, 1], *fit)
+    with pytest.raises(ValueError, match=message):
+        em_weak_supervision([[1, 0, 1]], start=fit)
+
+
+@pytest.mark.parametrize(
+    "fit", [Fit(0.6, [0.7], [0.3]), Fit(0.5, [0.8], [0.3]), Fit(0.5, [0.7], [0.2])]
+)
+def test_change_of_any_parameter_prevents_convergence(fit):
+    assert wd.has_converged(fit, fit)
+    assert not wd.has_converged(Fit(0.5, [0.7], [0.3]), fit)
 
 
 def test_posterior_matches_a_worked_example():

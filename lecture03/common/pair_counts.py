@@ -52,12 +52,17 @@ class PairRates(NamedTuple):
         return self.joint_rate - self.first_rate * self.second_rate
 
     def compute_correlation(self) -> float:
-        """Return Pearson's r; 0 if either verifier's votes are constant."""
-        p, q = self.first_rate, self.second_rate
-        variance_product = p * (1 - p) * q * (1 - q)
-        if variance_product == 0:
-            return 0
-        return self.compute_covariance() / math.sqrt(variance_product)
+        return compute_vote_correlation(
+            self.first_rate, self.second_rate, self.joint_rate
+        )
+
+
+def compute_vote_correlation(p: float, q: float, joint_rate: float) -> float:
+    """Return Pearson's r of votes with positive rates `p` and `q`; 0 if constant."""
+    variance_product = p * (1 - p) * q * (1 - q)
+    if variance_product == 0:
+        return 0
+    return (joint_rate - p * q) / math.sqrt(variance_product)
 
 
 def measure_pair(first: VoteMasks, second: VoteMasks) -> PairRates:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import weaver_demo as lecture
-from lecture03.common.pair_counts import PairRates
+from lecture03.common.pair_counts import compute_vote_correlation
 from lecture03.common.real_table import VERIFIER_NAMES, read_dataset
 from weaver_demo import JointErrors
 
@@ -25,8 +25,9 @@ def compute_error_correlation(errors: JointErrors) -> float:
 
     With a small FPR, a few joint `errors` give a large ratio, but a small correlation.
     """
-    rates = PairRates(0, errors.first_fpr, errors.second_fpr, errors.joint_fpr)
-    return rates.compute_correlation()
+    return compute_vote_correlation(
+        errors.first_fpr, errors.second_fpr, errors.joint_fpr
+    )
 
 
 def find_correlated_verifiers(names: Sequence[str]) -> list[str]:
