@@ -390,6 +390,12 @@ def compute_paired_difference(
 def format_paired_difference(first: Sequence[float], second: Sequence[float]) -> str:
     """Format `first` minus `second` with its margin, as in "+0.030 +-0.015"."""
     difference, margin = compute_paired_difference(first, second)
+    return format_with_margin(difference, margin)
+
+
+def format_with_margin(difference: float, margin: float) -> str:
+    if margin == math.inf:  # one trial cannot show how much the trials vary
+        return format_message("{:+.3f} (no margin)", difference)
     return f"{difference:+.3f} +-{margin:.3f}"
 
 
@@ -550,6 +556,12 @@ def print_message(template: str, *arguments: object) -> None:
 def print_observation(template: str, *arguments: object) -> None:
     """Print `template` likewise, as an item of a bulleted list."""
     print(wrap_text("- " + format_message(template, *arguments), indent="  "))
+
+
+def print_explanation(text: str) -> None:
+    """Print `text` likewise, as a paragraph of its own."""
+    print()
+    print_message(text)
 
 
 def print_heading(template: str, *arguments: object) -> None:

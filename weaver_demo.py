@@ -28,8 +28,7 @@ the final answer.
 
 The judges read no solution. Each is simulated from the true label, at rates that we
 plant, so we can check whether those rates are recovered. No real verifier sees the
-label. That is why the judges' errors are independent, and why the four alone beat the
-full panel, 0.900 to 0.875: try `--drop V1 --drop V2 --drop V3`.
+label, and no real verifier's errors are sure to be independent, as the judges' are.
 
 This lecture shares the paper's *model*, naive Bayes over binary votes, but not
 its *estimator*. We fit everything by EM. The paper matches moments, and takes
@@ -63,6 +62,7 @@ from verifier_tools import (
     format_verifier_names,
     log,
     mean,
+    print_explanation,
     print_message,
     print_observation,
     sigmoid,
@@ -605,8 +605,6 @@ class JointErrors(NamedTuple):
 
     def compute_ratio(self) -> float:
         """Return joint_fpr as a multiple of what independence predicts."""
-        if self.independent_fpr == 0:  # one FPR is 0, so both figures are
-            return 1.0
         return self.joint_fpr / self.independent_fpr
 
 
@@ -626,8 +624,9 @@ def measure_joint_errors(dataset: Dataset, j: int, k: int) -> JointErrors:
 
 # ---- 4. The demos -------------------------------------------------------------
 #
-# `print_message` and `print_observation` fill in a template, in English or Chinese.
-# Each observation gives a figure from this run, and then what holds on any panel.
+# `print_message` and the functions like it fill in a template, in English or Chinese.
+# Each `print_demo` function gives the figures of this run, for any panel. The
+# `explain_demo` function after it gives the reasons, for the panel defined above.
 
 BAR_WIDTH = 30  # characters for an accuracy of 1
 
@@ -711,14 +710,17 @@ def print_demo_1(results: Results, checker_names: Sequence[str]) -> None:
     print_accuracies(results)
 
     print_message("Observations")
+    print_observation(
+        "With no labels, EM's TPRs and FPRs have a mean absolute error of {:.3f}. This "
+        "is the rate error.",
+        compute_rate_error(results.em_fit, results.true_fit),
+    )
     indices = range(len(names))
     judge_indices = [j for j in indices if names[j] not in checker_names]
     checker_indices = [j for j in indices if names[j] in checker_names]
     if judge_indices:
         print_observation(
-            "With no labels, EM's rates for {} have a mean absolute error of {:.3f}. "
-            "Votes determine the rates only if the verifiers' errors are independent, "
-            "and they beat chance overall.",
+            "For {} alone, the rate error is {:.3f}.",
             format_verifier_names(names, judge_indices),
             compute_rate_error(results.em_fit, results.true_fit, judge_indices),
         )
@@ -726,9 +728,7 @@ def print_demo_1(results: Results, checker_names: Sequence[str]) -> None:
         true_youden_j = compute_youden_j(results.true_fit)
         em_youden_j = compute_youden_j(results.em_fit)
         print_observation(
-            "For {} the mean TPR - FPR is {:.2f}, and EM estimates {:.2f}. EM takes "
-            "agreement for accuracy: correlated errors raise an estimate, and "
-            "disagreeing with the verifiers that it trusts most lowers one.",
+            "For {} the mean TPR - FPR is {:.2f}, and EM estimates {:.2f}.",
             format_verifier_names(names, checker_indices),
             mean(true_youden_j[j] for j in checker_indices),
             mean(em_youden_j[j] for j in checker_indices),
@@ -737,27 +737,40 @@ def print_demo_1(results: Results, checker_names: Sequence[str]) -> None:
     accuracies = [results.compute_accuracy(method) for method in ENSEMBLES]
     print_observation(
         "The three ensembles score {:.3f} to {:.3f}, and the best verifier, {}, "
-        "{:.3f}. Weaver minus that verifier is {}. An ensemble can gain where the "
-        "others catch its errors, and lose where the weights are wrong. A difference "
-        "within its margin may be noise.",
+        "{:.3f}. Weaver minus that verifier is {}.",
         min(accuracies),
         max(accuracies),
         tools.abbreviate_name(best_verifier, names),
         results.compute_accuracy(best_verifier),
         results.format_difference(best_verifier),
     )
-    print_raw_score_observation(results, checker_names)
     print_observation(
-        "EM estimates TPR < FPR for {}. It counts such a verifier's acceptance as "
-        "evidence of an incorrect answer.",
-        format_contrarians(results),
+        "Weaver minus the weights from the dev labels is {}.",
+        results.format_difference(SUPERVISED),
     )
+    print_raw_score_observation(results, checker_names)
+    print_observation("EM estimates TPR < FPR for {}.", format_contrarians(results))
     dropped_indices = [j for j in indices if j not in results.retained_indices]
     print_observation(
-        "The filter drops {}, which changes Weaver's accuracy by {:+.3f}. It drops a "
-        "verifier whose estimated TPR is close to its FPR, as with random votes.",
+        "The filter drops {}, which changes Weaver's accuracy by {:+.3f}.",
         format_verifier_names(names, dropped_indices),
         results.compute_accuracy(FILTERED) - results.compute_accuracy(WEAVER),
+    )
+
+
+def explain_demo_1() -> None:
+    print_explanation(
+        "Votes determine the rates if the verifiers' errors are independent, and they "
+        "beat chance overall. EM takes agreement for accuracy, so it overestimates "
+        "verifiers whose errors are correlated."
+    )
+    print_explanation(
+        "Where TPR < FPR, an acceptance is evidence of an incorrect answer. Where the "
+        "two are close, the votes are nearly random, and the filter drops them."
+    )
+    print_explanation(
+        "An ensemble gains where its verifiers correct each other. But a difference "
+        "within its margin may be noise: check it with --seeds 30."
     )
 
 
@@ -765,22 +778,23 @@ def print_demo_2(results: Results, demo_1_results: Results) -> None:
     """What do two more contrarians do to each method?"""
     names = results.names
     new_indices = [j for j in range(len(names)) if names[j] not in demo_1_results.names]
-    new_names = format_verifier_names(names, new_indices)
-    tools.print_heading("Demo 2: {} join the panel", new_names)
+    if new_indices:
+        new_names = format_verifier_names(names, new_indices)
+        tools.print_heading("Demo 2: the panel, with {} added", new_names)
+    else:
+        tools.print_heading("Demo 2: the same panel as in demo 1")
     print_rates(results)
     print_accuracies(results)
 
     print_message("Observations")
     print_observation(
-        "The unweighted vote goes from {:.3f} in demo 1 to {:.3f}. With one vote "
-        "each, a few contrarians can mislead it.",
+        "The unweighted vote goes from {:.3f} in demo 1 to {:.3f}.",
         demo_1_results.compute_accuracy(UNWEIGHTED),
         results.compute_accuracy(UNWEIGHTED),
     )
     print_observation(
         "Weights from the dev labels go from {:.3f} to {:.3f}. Weaver goes from {:.3f} "
-        "to {:.3f}, and inverts the votes of {}. Once its rates are known, a "
-        "contrarian is more evidence.",
+        "to {:.3f}, and inverts the votes of {}.",
         demo_1_results.compute_accuracy(SUPERVISED),
         results.compute_accuracy(SUPERVISED),
         demo_1_results.compute_accuracy(WEAVER),
@@ -788,15 +802,25 @@ def print_demo_2(results: Results, demo_1_results: Results) -> None:
         format_contrarians(results),
     )
     print_observation(
-        "Weaver minus the unweighted vote is {}. The paper's main finding is that "
-        "weights matter when verifiers differ in quality, and that weak supervision "
-        "can estimate them.",
+        "Weaver minus the unweighted vote is {}.",
         results.format_difference(UNWEIGHTED),
     )
     print_observation(
-        "Weaver is {:.3f} below coverage. The paper has a gap too: with Llama 3.3 70B "
-        "it reports 87.7%, near o3-mini's 86.7%, where coverage is 91.9%.",
+        "Weaver is {:.3f} below coverage.",
         results.compute_accuracy(COVERAGE) - results.compute_accuracy(WEAVER),
+    )
+
+
+def explain_demo_2() -> None:
+    print_explanation(
+        "With one vote each, a few contrarians can mislead the count. Once its rates "
+        "are known, a contrarian is more evidence. The paper's main finding is that "
+        "weights matter when verifiers differ in quality, and that weak supervision "
+        "can estimate them."
+    )
+    print_explanation(
+        "The paper has a gap to coverage too: with Llama 3.3 70B it reports 87.7%, "
+        "near o3-mini's 86.7%, where coverage is 91.9%."
     )
 
 
@@ -819,24 +843,30 @@ def print_demo_3(results: Results, pairs: Sequence[tuple[int, int]]) -> None:
 
     print_message("Observations")
     for (j, k), errors in errors_by_pair.items():
+        first_name = tools.abbreviate_name(names[j], names)
+        second_name = tools.abbreviate_name(names[k], names)
+        if errors.independent_fpr == 0:  # the ratio would be 0 / 0
+            template = "{} and {} have no ratio: one accepts no incorrect candidate."
+            print_observation(template, first_name, second_name)
+            continue
+        excess = errors.joint_fpr - errors.independent_fpr
         print_observation(
             "{} and {} make the same error {:.2f} times as often as independence "
-            "predicts. The excess is {:+.3f} +-{:.3f}.",
-            tools.abbreviate_name(names[j], names),
-            tools.abbreviate_name(names[k], names),
+            "predicts. The excess is {}.",
+            first_name,
+            second_name,
             errors.compute_ratio(),
-            errors.joint_fpr - errors.independent_fpr,
-            errors.margin,
+            tools.format_with_margin(excess, errors.margin),
         )
-    print_observation(
+
+
+def explain_demo_3() -> None:
+    print_explanation(
         "Both self-checks come from the generator, so both tend to accept the "
-        "incorrect answers that it finds most probable."
+        "incorrect answers that it finds most probable. A judge is simulated from the "
+        "true label, so its errors are independent, and it is the control."
     )
-    print_observation(
-        "A judge is simulated from the true label, so its errors are independent, and "
-        "it is the control. That is also why the judges alone can beat the full panel."
-    )
-    print_observation(
+    print_explanation(
         "Weaver assumes independence, so it counts a correlated error twice. Beware of "
         "verifiers from one model or one training set: their agreement is no proof."
     )
@@ -855,11 +885,14 @@ def main() -> None:
         demo_2_results = evaluate_panel(dataset, JUDGES | EXTRA_JUDGES)
     print_message("Seed {}: {} problems, half dev and half test.", SEED, len(dataset))
     print_demo_1(demo_1_results, name_checkers(GENERATOR))
+    explain_demo_1()
     print_demo_2(demo_2_results, demo_1_results)
+    explain_demo_2()
     pairs = [(0, 1)]  # V1 with V2
     if JUDGES or EXTRA_JUDGES:
         pairs.append((0, CHECKER_COUNT))  # and with the first judge
     print_demo_3(demo_2_results, pairs)
+    explain_demo_3()
 
 
 def run_cli() -> None:

@@ -55,10 +55,7 @@ def draw_curves(
 
 
 def draw_toy_best_of_n(axes: Axes) -> None:
-    accuracies = {}
-    for n in gap.SAMPLE_COUNTS:
-        runs = [gap.evaluate_best_of_n(n, seed) for seed in SEEDS]
-        accuracies[n] = {name: mean(run[name] for run in runs) for name in runs[0]}
+    accuracies = gap.compute_mean_accuracies()
     styles = {
         "coverage": ("coverage", "black", "o-"),
         "Weaver 7": ("Weaver: the three\nbelow + four judges", BLUE, "s-"),

@@ -4,23 +4,24 @@
 is correct. It is what a perfect verifier would score, and it keeps rising with N. The
 gap is the distance from there down to the accuracy of a real method.
 
-Majority vote stops rising sooner. At a *systematic error* the model's most probable
-value is incorrect, so more samples only confirm it. So does a model's own ORM, which
-has the model's probabilities. The worked problem shows a PRM accepting such an error. A
-PRM can even get worse with N: among many incorrect solutions, its noise is more likely
-to favour one. The verifiers select by their raw scores here, and by votes in the demo.
+Majority vote approaches a lower ceiling. At a *systematic error* the model's most
+probable value is incorrect, so more samples only confirm it. So does a model's own ORM,
+which has the model's probabilities. The worked problem shows a PRM accepting such an
+error. A PRM can even get worse with N: among many incorrect solutions, its noise is
+more likely to favour one. Verifiers select by raw scores here, by votes in the demo.
 
 Why sample at all? One *greedy* solution, which takes the most probable value at every
-step, beats majority vote and every single verifier. In the toy, the most probable
-value is correct except at a systematic error. So sampling mostly adds errors, and a
-majority vote only removes them again. But greedy always fails at a systematic error.
-There, only sampling can reach the correct answer, and only a verifier can find it.
+step, beats majority vote, and does about as well as the best single verifier. In the
+toy, the most probable value is correct except at a systematic error. But there greedy
+always fails. Only sampling can then reach the correct answer, and it takes a verifier
+to find it.
 
 Where verification does not help: at N = 1 there is nothing to select from.
 """
 
 import random
 import sys
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -32,7 +33,7 @@ from lecture03.common.baselines import count_equal_answers, weaver
 from lecture03.common.grading import evaluate_scores
 from lecture03.common.pager import run_with_pager
 from lecture03.common.panels import Data, toy
-from lecture03.common.seeds import SEEDS, format_seed_table
+from lecture03.common.seeds import SEEDS, format_seed_table, track_seeds
 from lecture03.common.tables import positions
 from verifier_tools import (
     Problem,
@@ -134,14 +135,23 @@ def print_systematic_error() -> None:
     print(flush=True)
 
 
+def compute_mean_accuracies() -> dict[int, dict[str, float]]:
+    """Return, for each N and each method, the mean accuracy over the seeds."""
+    runs = defaultdict(list)
+    for seed in track_seeds(SEEDS):
+        for n in SAMPLE_COUNTS:
+            runs[n].append(evaluate_best_of_n(n, seed))
+    accuracies = {}
+    for n, n_runs in runs.items():
+        accuracies[n] = {name: mean(run[name] for run in n_runs) for name in n_runs[0]}
+    return accuracies
+
+
 def print_best_of_n() -> None:
-    rows = [["N", *evaluate_best_of_n(1, SEEDS[0])]]
+    accuracies = compute_mean_accuracies()
+    rows = [["N", *accuracies[1]]]
     for n in SAMPLE_COUNTS:
-        runs = [evaluate_best_of_n(n, seed) for seed in SEEDS]
-        row = [str(n)]
-        for method in runs[0]:
-            row.append(f"{mean(run[method] for run in runs):.3f}")
-        rows.append(row)
+        rows.append([str(n)] + [f"{value:.3f}" for value in accuracies[n].values()])
     print_message(
         "Selection accuracy, the best of N: means of {} seeds. Weaver 3 has the votes "
         "of the three verifiers here. Weaver 7 also has four independent judges:",

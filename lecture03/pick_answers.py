@@ -16,6 +16,7 @@ from pathlib import Path
 if not __package__:  # run as a script: import from the parent directory
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from lecture03.common.progress import print_progress
 from lecture03.common.real_table import TABLE_PATH as EXAMPLE_PATH
 from lecture03.picker import csv_writer
 from lecture03.picker.ambiguity import AmbiguousSchemaError, check_directions
@@ -106,12 +107,6 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
         encoding=args.encoding,
     )
     return args
-
-
-def print_progress(stage: str) -> None:
-    """On a terminal, print `stage` over the previous one. "" clears it."""
-    if sys.stderr and sys.stderr.isatty():
-        print(f"\r{stage:<30}\r", end="", file=sys.stderr, flush=True)
 
 
 def write_template(path: Path, args: Namespace) -> list[str]:

@@ -13,13 +13,16 @@ Nothing is planted this time, so no verifier is sure to be independent of anothe
                     Weaver beats the unweighted vote. Its gain over the best
                     verifier's vote is smaller, and within noise if we keep `orm`.
 
+To see that the correlated errors are the cause, remove only them: add
+`--shuffle prm_words --shuffle orm`. EM then recovers the rates of all six.
+
 No choice uses the test labels: step 2 looks only at the dev set, and step 4 tries
 each of the three. But step 2 does need the dev labels. With none, go by what you
 know of the verifiers: these three put the same question to the same model.
 
-Where it does not help: add `--drop backward`, and pruning fails. That was the best
-verifier. And two of the three that remain, `prm_small` and the one we keep, also have
-correlated errors, though less. They outvote `last_digit`, and EM overestimates them.
+Where it does not help: add `--drop backward`, and Weaver is no better than counting,
+even after pruning. Two of the three that remain, `prm_small` and the one we keep, also
+have correlated errors, though less. So EM overestimates them.
 
 Add `--show 1` to watch one selection, `--failures` to list the incorrect ones, or
 `--drop NAME` to try a panel of your own.
@@ -27,7 +30,7 @@ Add `--show 1` to watch one selection, `--failures` to list the incorrect ones, 
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,15 +84,24 @@ def find_systematic_error() -> SystematicError:
     return SystematicError(step, solution_counts[step], accepted_count)
 
 
-def evaluate_panel(names: Sequence[str]) -> Results:
+def evaluate_panel(
+    names: Sequence[str], shuffled_names: Collection[str] = ()
+) -> Results:
     """Run demo 1 with the verifiers in `names`."""
-    return lecture.evaluate_methods(read_dataset(names), names)
+    return lecture.evaluate_methods(read_dataset(names, shuffled_names), names)
 
 
-def print_introduction(names: Sequence[str]) -> None:
+def print_introduction(names: Sequence[str], shuffled_names: Collection[str]) -> None:
     print_heading("A real model, SmolLM2-360M-Instruct, and {} verifiers", len(names))
     rows = [[name, VERIFIER_DESCRIPTIONS[name]] for name in names]
     print(format_table([["verifier", "its score"], *rows], align="ll"), end="\n\n")
+    if shuffled_names:
+        print_message("Shuffled within each class: {}.", ", ".join(shuffled_names))
+    elif "prm_own" in names:
+        print_systematic_error()
+
+
+def print_systematic_error() -> None:
     error = find_systematic_error()
     print_message(
         "The model has systematic errors. It writes {} {} {} = {} (for {}) in {} "
@@ -107,19 +119,24 @@ def print_full_panel(results: Results) -> None:
     lecture.print_accuracies(results)
     best_verifier = results.find_best_verifier()
     print_message(
-        "Weaver differs by {} from the unweighted vote, and by {} from {} alone.",
+        "Weaver differs by {} from the unweighted vote, by {} from the dev labels' "
+        "weights, and by {} from {} alone. EM's rate error is {:.3f}.",
         results.format_difference(UNWEIGHTED),
+        results.format_difference(SUPERVISED),
         results.format_difference(best_verifier),
         best_verifier,
+        lecture.compute_rate_error(results.em_fit, results.true_fit),
     )
 
 
-def print_correlated_errors(names: Sequence[str]) -> None:
+def print_correlated_errors(
+    names: Sequence[str], shuffled_names: Collection[str]
+) -> None:
     print_heading("2. Whose errors are correlated? Demo 3, on the dev set")
     print_message(
         "The fraction of incorrect dev candidates that both verifiers accept:"
     )
-    errors_by_pair = measure_dev_errors(names)
+    errors_by_pair = measure_dev_errors(names, shuffled_names)
     ratios = {pair: errors.compute_ratio() for pair, errors in errors_by_pair.items()}
     rows = [["pair", "by both", "if independent", "ratio", "correlation"]]
     for pair in sorted(ratios, key=lambda pair: ratios[pair], reverse=True):
@@ -132,7 +149,7 @@ def print_correlated_errors(names: Sequence[str]) -> None:
     print_message(
         "Correlated verifiers, with a ratio of {} or more: {}.",
         MIN_CORRELATED_RATIO,
-        ", ".join(find_correlated_verifiers(names)) or "none",
+        ", ".join(find_correlated_verifiers(names, shuffled_names)) or "none",
     )
 
 
@@ -177,55 +194,60 @@ def read_problem(row_index: int) -> tools.Problem:
     return tools.Problem(solution_steps[0].previous_value, steps)
 
 
-def print_test_problem(names: Sequence[str], number: int) -> None:
+def print_test_problem(results: Results, number: int) -> None:
     """Print test problem `number`, counting from 1, as the demo prints its own."""
-    dev_set, test_set = lecture.split_dev_test(read_dataset(names))
+    dev_set, test_set = lecture.split_dev_test(read_dataset(results.names))
     row_index = len(flatten(dev_set + test_set[: number - 1]))
-    print_selection(evaluate_panel(names), read_problem(row_index), number)
+    print_selection(results, read_problem(row_index), number)
 
 
-def print_lesson(names: Sequence[str]) -> None:
-    full_results = evaluate_panel(names)
+def print_lesson(full_results: Results, shuffled_names: Collection[str]) -> None:
+    names = full_results.names
     pruned_results = {}
-    for retained_name, panel in build_pruned_panels(names).items():
-        pruned_results[retained_name] = evaluate_panel(panel)
+    for retained_name, panel in build_pruned_panels(names, shuffled_names).items():
+        pruned_results[retained_name] = evaluate_panel(panel, shuffled_names)
 
-    print_introduction(names)
+    print_introduction(names, shuffled_names)
     print_full_panel(full_results)
-    print_correlated_errors(names)
+    print_correlated_errors(names, shuffled_names)
     if pruned_results:
         print_pruning(full_results, pruned_results)
-    elif find_correlated_verifiers(names):
+    elif find_correlated_verifiers(names, shuffled_names):
         print_message("Keeping just one of them would leave EM under three verifiers.")
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = tools.Parser(description="Weaver on a real language model.")
-    parser.add_argument(
-        "--drop",
-        action="append",
-        default=[],
-        choices=VERIFIER_NAMES,
-        metavar="NAME",
-        help=f"remove a verifier: {', '.join(VERIFIER_NAMES)}",
-    )
+    for option, text in [
+        ("--drop", f"remove a verifier: {', '.join(VERIFIER_NAMES)}"),
+        ("--shuffle", "make a verifier's errors independent"),
+    ]:
+        parser.add_argument(
+            option,
+            action="append",
+            default=[],
+            choices=VERIFIER_NAMES,
+            metavar="NAME",
+            help=text,
+        )
     add_selection_options(parser)
     add_pause_option(parser)
     args = parser.parse_args(argv)
     names = [name for name in VERIFIER_NAMES if name not in args.drop]
     if len(names) < lecture.MIN_VERIFIERS:
         parser.error(f"EM needs three verifiers, and --drop leaves {len(names)}")
-    _, test_set = lecture.split_dev_test(read_dataset(names))
+    shuffled_names = [name for name in names if name in args.shuffle]
+    results = evaluate_panel(names, shuffled_names)
     with tools.exit_on_error():
-        validate_problem_number(args.show, len(test_set))
+        validate_problem_number(args.show, len(results.test_set))
 
     with paginate_output(args.pause):
         if args.failures:
-            print_failures(evaluate_panel(names))
+            print_failures(results)
         elif args.show is None:
-            print_lesson(names)
+            print_lesson(results, shuffled_names)
         else:
-            print_test_problem(names, args.show)
+            print_test_problem(results, args.show)
 
 
 if __name__ == "__main__":

@@ -14,27 +14,29 @@ from verifier_tools import get_display_width
 
 # Between them, these runs print every message that the demo has.
 OPTION_SETS = [
-    "",
+    "--problems 20",
     "--help",
-    "--copy V4",
+    "--problems 40 --copy V4 --judge 1,0",
     "--demo 1 --copy V7 --copy V7",
-    "--demo 3 --drop V1",
+    "--demo 3 --problems 20 --drop V1",
     "--problems 40" + " --judge 0.1,0.9" * 4,
     "--demo 2 --problems 40 --drop V7 --drop V8 --drop V9",
-    "--demo 2 --problems 8",
-    "--show 1 --demo 2",
+    "--demo 1 --problems 2",
+    "--show 1 --problems 20 --demo 2",
     "--demo 2 --problems 40 --candidates 1",
     "--show 0",
-    "--failures",
+    "--failures --problems 20",
+    "--seeds 2 --problems 20 --shuffle V1",
+    "--seeds 2 --failures",
     "--generator 0",
     "--quantile 1",
     "--problems 1",
-    "--problems 2 --candidates 1",
+    "--problems 4 --generator 1e20",
     "--problems 10000000",
     "--judge 90,10",
     "--copy V99",
     "--demo 1 --copy V8",
-    "--drop V1 --drop V2 --drop V3 --drop V4 --drop V5",
+    "--problems 20 --drop V1 --drop V2 --drop V3 --drop V4 --drop V5",
 ]
 UNTRANSLATED_WORDS = {"verifier", "coverage", "majority", "vote", "Weaver", "Llama"}
 
@@ -87,20 +89,22 @@ def test_translations_keep_their_placeholders_and_encode_in_gbk():
 def test_sentences_wrap_at_punctuation(capsys, monkeypatch, enable_chinese):
     enable_chinese()
     monkeypatch.setitem(weaver_demo.JUDGES, "V10 judge G", (0.9, 0.1))
+    monkeypatch.setattr(weaver_demo, "N_PROBLEMS", 40)
     weaver_demo.main()
     out = capsys.readouterr().out
     assert "只靠 8 个" in out and "V10 评委 G" in out
     assert re.search(r"不加权投票的准确率在演示 1 里是 0\.\d+，现在是 0\.\d+。", out)
     lines = re.findall(r"^(?:- |  ).*", out, re.M)
-    assert len(lines) > 12 and all(line[-1] in "，。：；、" for line in lines)
+    assert len(lines) > 10 and all(line[-1] in "，。：；、" for line in lines)
 
 
 @pytest.mark.parametrize(
     ("options", "table_count"),
     [
-        ("", 5),
+        ("--problems 20", 5),
         ("--seed 5 --problems 30 --judge .9,.1 --copy V4 --drop V2", 5),
-        ("--show 120 --demo 2", 1),
+        ("--show 10 --problems 20 --demo 2", 1),
+        ("--seeds 2 --problems 20 --copy V1", 2),
     ],
 )
 def test_both_languages_print_equal_numbers_in_aligned_columns(

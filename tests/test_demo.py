@@ -144,7 +144,7 @@ def test_main_prints_the_observations_and_ignores_argv(capsys, monkeypatch):
     wd.main()
     text = " ".join(capsys.readouterr().out.split())
     phrases = [
-        "V4, V5, V6, V7 have a mean absolute error of 0.026",
+        "V4, V5, V6, V7 alone, the rate error is 0.026",
         "0.62, and EM estimates 0.72",
         "+0.083",
     ]
@@ -220,6 +220,8 @@ def test_margin_of_error_is_clustered_by_problem():
     ],
 )
 def test_changed_constant_equals_its_option(name, value, options, capsys, monkeypatch):
+    monkeypatch.setattr(wd, "N_PROBLEMS", 20)
+    monkeypatch.setattr(wd, "print_explanation", lambda text: None)
     what_if.main(options.split())
     expected = capsys.readouterr().out
     monkeypatch.setattr(wd, name, value)
@@ -303,7 +305,7 @@ def test_judge_can_abstain(dataset, capsys):
     wd.print_demo_3(results, [(0, 7)])
     print_selection(results, make_problem_set(random.Random(1000))[120], 1)
     out = capsys.readouterr().out
-    assert "V1 and V8 make the same error" in out and re.search(r" - +\d\.5 ", out)
+    assert "V1 and V8 have no ratio" in out and re.search(r" - +\d\.5 ", out)
 
 
 @pytest.mark.parametrize("script", ["weaver_demo.py", "lecture03/pick_answers.py"])
@@ -330,9 +332,3 @@ def test_closed_stream_or_help_option_does_not_crash(command):
         f'"{sys.executable}" {command}', shell=True, cwd=ROOT, capture_output=True
     )
     assert (process.returncode, process.stderr) == (0, b"")
-
-
-def test_judges_alone_score_what_the_header_states(capsys):
-    what_if.main(["--demo=1", "--drop=V1", "--drop=V2", "--drop=V3"])
-    accuracy = re.search(r"Weaver \(EM\) +(\S+)", capsys.readouterr().out)[1]
-    assert f"{accuracy} to 0.875" in wd.__doc__ and float(accuracy) > 0.875

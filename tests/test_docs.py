@@ -30,7 +30,7 @@ RUNNABLE_SCRIPTS = [s for s in SCRIPTS if "__main__" in (ROOT / s).read_text("ut
 LESSONS = "gap em_step_by_step real_model moments correlated equal_answers keep_scores"
 LESSONS = [*LESSONS.split(), "combined"]  # in the order that the notes take them
 MULTI_SEED_SCRIPTS = re.compile(
-    "gap|moments|correlated|equal_answers|keep_scores|combined"
+    "gap|moments|correlated|equal_answers|keep_scores|combined|--seeds"
 )
 
 

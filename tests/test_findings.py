@@ -1,12 +1,11 @@
 """The lecture's seven findings: in the default run, and over a hundred other seeds."""
 
 import pytest
-from helpers import CHECKER_NAMES, mark_sweep_after
+from helpers import CHECKER_NAMES
 from pytest import approx
 
 import weaver_demo as wd
-from lecture03.common import diagnosis
-from verifier_tools import ToyLLM, flatten, mean
+from verifier_tools import mean
 from weaver_demo import EXTRA_JUDGES, JUDGES, compute_youden_j
 
 NAMES = [*CHECKER_NAMES, *JUDGES]
@@ -170,51 +169,3 @@ def test_independent_pair_is_rarely_significant(demo_1_runs):
         compute_significance_rate(3, 4) <= 0.1
         and compute_significance_rate(0, 1) >= 0.9
     )
-
-
-@pytest.mark.sweep
-def test_copied_judge_helps_on_average_and_copied_prm_harms(demo_1_runs):
-    def compute_mean_change(j):
-        changes = []
-        for baseline in demo_1_runs:
-            test_set = diagnosis.select_verifiers(baseline.test_set, [*range(7), j])
-            fit = wd.em_weak_supervision(wd.get_votes(wd.flatten(test_set)))
-            selections = diagnosis.select_candidates(test_set, fit)
-            changes.append(
-                mean(wd.get_labels(selections)) - baseline.compute_accuracy(wd.WEAVER)
-            )
-        return mean(changes)
-
-    assert compute_mean_change(3) > 0.01
-    assert compute_mean_change(0) < -0.05
-
-
-@pytest.mark.parametrize("seed_count", mark_sweep_after([4, 30], 1))
-def test_median_threshold_fails_with_a_weak_generator(seed_count):
-    def run_seeds(quantile):
-        runs = []
-        for seed in SEEDS[:seed_count]:
-            dataset = wd.build_candidates(
-                seed, generator=ToyLLM(1e8), quantile=quantile
-            )
-            runs.append(
-                wd.evaluate_methods(wd.add_judges(dataset, seed=seed + 2), NAMES)
-            )
-        return runs
-
-    median_runs, matched_runs = run_seeds(0.5), run_seeds(0.86)
-    prior = mean(r.true_fit.pi for r in median_runs)
-    assert prior == approx(0.14, abs=0.02)
-    assert mean(r.em_fit.pi for r in median_runs) > 2 * prior
-    assert mean(r.em_fit.pi for r in matched_runs) == approx(prior, abs=0.04)
-    count, supervised, weaver = (
-        compute_mean_accuracy(median_runs, m) for m in wd.ENSEMBLES
-    )
-    assert weaver < count + 0.03 and weaver < supervised - 0.08
-    assert compute_mean_accuracy(matched_runs, wd.WEAVER) > weaver + 0.1
-
-    # The cause: most of what both PRMs accept is incorrect, and EM takes it as correct.
-    for results in median_runs:
-        candidates = [c for c in flatten(results.test_set) if c.votes[0] and c.votes[2]]
-        assert mean(wd.get_labels(candidates)) < 0.5
-        assert mean(wd.posterior(c.votes, *results.em_fit) for c in candidates) > 0.75

@@ -42,6 +42,10 @@ def run_in_terminal(command, prompt="[Enter]"):
     return [page.decode().strip("\r\n").splitlines() for page in pages]
 
 
+def remove_progress(lines):
+    return [line for line in lines if line.strip() and not line.startswith("seed ")]
+
+
 @pytest.mark.parametrize(
     ("command", "page_count"),
     [
@@ -58,6 +62,8 @@ def run_in_terminal(command, prompt="[Enter]"):
 def test_each_page_has_one_table_and_no_line_is_lost(command, page_count, tmp_path):
     prompt = "[按回车继续]" if "_zh" in command else "[Enter]"
     pages = run_in_terminal(f"{command} --pause", prompt)
+    if "gap.py" in command:
+        pages[0] = remove_progress(pages[0])
     assert len(pages) == page_count
     for lines in pages:
         assert len(lines) <= 23 and max(map(get_display_width, lines)) <= 80
@@ -78,3 +84,17 @@ def test_pager_needs_the_option_and_a_terminal(tmp_path):
 def test_long_table_continues_on_the_next_page():
     rows = ["title", "-----", *map(str, range(30))]
     assert split_pages("\n".join(rows)) == ["\n".join(rows[:23]), "\n".join(rows[23:])]
+
+
+@pytest.mark.parametrize(
+    ("command", "stage"),
+    [
+        ("weaver_demo.py --seeds 2 --problems 10 --pause", "seed 2 of 2"),
+        pytest.param("lecture03/gap.py", "seed 10 of 10", marks=pytest.mark.sweep),
+    ],
+)
+def test_progress_is_shown_on_a_terminal_only(command, stage, tmp_path):
+    [lines] = run_in_terminal(command)
+    assert stage in map(str.strip, lines)
+    piped_run = run_script_process(*command.split(), cwd=tmp_path)
+    assert piped_run.stderr == "" and stage not in piped_run.stdout

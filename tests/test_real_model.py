@@ -1,6 +1,5 @@
 """The lesson on the real model: it fails, why, and pruning."""
 
-import random
 import re
 from itertools import pairwise
 
@@ -43,7 +42,7 @@ def test_full_panel_overestimates_correlated_verifiers():
 def test_correlated_verifiers_are_found_without_the_test_set(monkeypatch):
     dev_set, test_set = wd.split_dev_test(real_table.read_dataset())
     monkeypatch.setattr(
-        pruning, "read_dataset", lambda _: dev_set + [None] * len(test_set)
+        pruning, "read_dataset", lambda *_: dev_set + [None] * len(test_set)
     )
     assert pruning.find_correlated_verifiers(VERIFIER_NAMES) == [
         "prm_own",
@@ -82,55 +81,14 @@ def test_drop_option_removes_verifiers(capsys):
     assert "'V1'" in capture_error(real_model.main, capsys, "--drop=V1")
 
 
-def shuffle_votes_within_classes(dataset, j):
-    """Shuffle the votes of verifier `j` within each class of `dataset`."""
-    rng, shuffled_votes = random.Random(0), {}
-    for label in (True, False):
-        votes = [c.votes[j] for c in wd.flatten(dataset) if c.correct == label]
-        shuffled_votes[label] = rng.sample(votes, len(votes))
-
-    def replace_vote(c):
-        return c._replace(
-            votes=(*c.votes[:j], shuffled_votes[c.correct].pop(), *c.votes[j + 1 :])
-        )
-
-    return [list(map(replace_vote, candidates)) for candidates in dataset]
-
-
-@pytest.mark.parametrize(
-    ("retained_name", "expected"),
-    [("prm_own", 0.558), ("prm_words", 0.558), ("orm", 0.492)],
-)
-def test_pruning_fails_without_backward(retained_name, expected):
-    names = pruning.build_pruned_panels([n for n in VERIFIER_NAMES if n != "backward"])[
-        retained_name
-    ]
-    results = real_model.evaluate_panel(names)
-    em_fit, truth = results.em_fit, results.true_fit
-    assert round(results.compute_accuracy(wd.WEAVER), 3) == expected
-    assert (
-        expected
-        < results.compute_accuracy(wd.UNWEIGHTED)
-        < results.compute_accuracy(wd.SUPERVISED)
-    )
-    assert (
-        results.compute_accuracy(wd.SUPERVISED) < 0.61
-    )  # so the best verifier is missed too
-    overestimated_names = [
-        name
-        for j, name in enumerate(names)
-        if compute_youden_j(em_fit)[j] > compute_youden_j(truth)[j]
-    ]
-    assert (
-        set(overestimated_names) == {retained_name, "prm_small"}
-        and wd.compute_rate_error(em_fit, truth) > 0.07
-    )
-
-    # With the same rates, but independent errors, prm_small no longer misleads EM.
-    _, test_set = wd.split_dev_test(real_table.read_dataset(names))
-    test_set = shuffle_votes_within_classes(test_set, names.index("prm_small"))
-    independent_fit = wd.em_weak_supervision(wd.get_votes(wd.flatten(test_set)))
-    assert wd.compute_rate_error(independent_fit, truth) < 0.045
+def test_shuffle_keeps_the_true_rates_and_removes_the_correlation(capsys):
+    real_model.main(["--shuffle=prm_words", "--shuffle=orm"])
+    out = " ".join(capsys.readouterr().out.split())
+    assert "prm_words 0.81 0.23" in out and "orm 0.88 0.46" in out
+    assert "or more: none." in out and "systematic" not in out
+    assert float(re.search(r"rate error is (\S+)\.", out)[1]) < 0.03
+    real_model.main(["--shuffle=orm", "--drop=orm", "--show=1"])
+    assert "orm" not in capsys.readouterr().out
 
 
 def test_picker_differs_only_in_the_orm_threshold():

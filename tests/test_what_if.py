@@ -6,9 +6,11 @@ import pytest
 from helpers import CHECKER_NAMES, capture_error, mark_sweep_after
 from pytest import approx
 
+import verifier_tools as tools
 import weaver_demo as wd
 from lecture03 import what_if
-from lecture03.common.diagnosis import measure_dominance, select_verifiers
+from lecture03.common.diagnosis import measure_dominance
+from lecture03.common.interventions import select_verifiers, shuffle_verifier
 
 NAMES = [*CHECKER_NAMES, *wd.JUDGES]
 
@@ -48,11 +50,11 @@ def test_observations_agree_with_the_tables(seed, capsys):
         return list(map(float, re.findall(r"-?\d\.\d+", re.search(pattern, text)[0])))
 
     errors = [abs(row[k] - row[k + 2]) for row in rates[3:] for k in (0, 1)]
-    assert parse_numbers("V4, V5, V6, V7 have .*? Votes", first) == approx(
+    assert parse_numbers("V4, V5, V6, V7 alone.*? - For", first) == approx(
         [sum(errors) / 8], abs=0.01
     )
     youden_j = [sum(row[k] - row[k + 1] for row in rates[:3]) / 3 for k in (0, 2)]
-    assert parse_numbers("V1, V2, V3 the mean .*? EM takes", first) == approx(
+    assert parse_numbers("V1, V2, V3 the mean .*? - The", first) == approx(
         youden_j, abs=0.015
     )
     low, _, high = sorted(a[method] for method in wd.ENSEMBLES)
@@ -204,6 +206,12 @@ def test_show_prints_the_evaluated_selection(k, capsys):
         "--generator -1",
         "--generator nan",
         "--generator inf",
+        "--generator 10X",
+        "--generator B",
+        "--seeds 1",
+        "--seeds 2 --show 1",
+        "--shuffle V10",
+        "--demo 1 --shuffle V8",
         "--quantile 0",
         "--quantile 86",
         "--failures --show 1",
@@ -222,7 +230,7 @@ def test_tiny_runs_give_a_result_or_an_error(size, capsys):
                 f"--seed {seed} --problems {size[0]} --candidates {size[1]}".split()
             )
         except SystemExit:
-            assert "both correct and incorrect" in capsys.readouterr().err
+            assert "raise --problems" in capsys.readouterr().err
         else:
             assert capsys.readouterr().out.count("Observations") == 3
 
@@ -244,3 +252,105 @@ def test_failures_lists_the_problems_that_show_calls_incorrect(options, capsys):
             expected[bool(re.search(r"^ ?\d+ +\*", table, re.M))].append(str(number))
     assert re.findall(r"\d+", covered_text) == expected[True] != []
     assert re.findall(r"\d+", uncovered_text) == expected[False] != []
+
+
+@pytest.mark.parametrize(("size", "number"), [("100M", "1e8"), ("2.5b", "2.5e9")])
+def test_generator_size_can_be_written_as_printed(size, number, capsys):
+    options = "--demo 1 --problems 10 --generator"
+    out, _ = capture_output(capsys, f"{options} {size}")
+    assert out == capture_output(capsys, f"{options} {number}")[0]
+    assert f"V1 PRM {size.upper()} self-check" in out
+
+
+@pytest.mark.parametrize(
+    ("options", "explanation_count"),
+    [
+        ("--seed 1 --candidates 8", 7),
+        ("--drop V1 --drop V2", 0),
+        ("--drop V8 --drop V9", 0),
+        ("--copy V4", 0),
+        ("--judge 0.6,0.4", 0),
+        ("--shuffle V1", 0),
+        ("--generator 100M", 0),
+        ("--quantile 0.7", 0),
+    ],
+)
+def test_only_the_lecture_panel_is_explained(
+    options, explanation_count, capsys, monkeypatch
+):
+    explanations = []
+    monkeypatch.setattr(wd, "print_explanation", explanations.append)
+    out, _ = capture_output(capsys, f"--problems 20 {options}")
+    assert len(explanations) == explanation_count and out.count("Observations") == 3
+    assert "self-checks" not in out and "none added" not in out
+
+
+def test_undefined_ratio_and_margin_are_not_printed_as_numbers(capsys):
+    out, _ = capture_output(capsys, "--problems 2 --judge 0.9,0")
+    assert "V1 and V10 have no ratio" in out
+    assert "(no margin)" in out and not re.search(r"\b(inf|nan)\b", out)
+
+
+def test_copies_are_found_by_their_votes(capsys):
+    _, [_, diagnosis] = capture_output(capsys, "--demo 1 --problems 20 --generator 30B")
+    assert diagnosis.startswith("- V3 has the same votes as V1.")
+    options = "--demo 1 --problems 20 --copy V1 --shuffle V10"
+    assert "Diagnosis" not in capture_output(capsys, options)[0]
+    options = "--problems 20 --generator 30B --drop V4 --drop V5 --drop V6 --drop V7"
+    assert "differ, got 2" in capture_error(what_if.main, capsys, *options.split())
+
+
+def test_shuffle_changes_one_verifier_and_keeps_its_rates():
+    dataset = wd.add_judges(wd.build_candidates(1000, 80))
+    shuffled_dataset = shuffle_verifier(dataset, 1, seed=0)
+    for halves in zip(
+        *map(wd.split_dev_test, [dataset, shuffled_dataset]), strict=True
+    ):
+        original, shuffled = map(wd.flatten, halves)
+        labels = wd.get_labels(original)
+        assert wd.get_labels(shuffled) == labels
+        original_fit = wd.true_rates(wd.get_votes(original), labels)
+        assert wd.true_rates(wd.get_votes(shuffled), labels) == original_fit
+        assert all(c.votes[1] == (c.scores[1] >= 0.5) for c in shuffled)
+    others = [0, 2, 3, 4, 5, 6]
+    original, shuffled = (
+        select_verifiers(d, others) for d in (dataset, shuffled_dataset)
+    )
+    assert wd.get_votes(wd.flatten(original)) == wd.get_votes(wd.flatten(shuffled))
+    assert wd.measure_joint_errors(dataset, 0, 1).compute_ratio() > 1.8
+    assert wd.measure_joint_errors(shuffled_dataset, 0, 1).compute_ratio() < 1.3
+
+
+@pytest.mark.parametrize(
+    ("common_options", "change"),
+    [
+        ("--demo 1", "--drop V1"),
+        ("--demo 2 --generator 100M", "--shuffle V1 --quantile 0.8"),
+        ("--demo 1", "--generator 100M --candidates 4"),
+    ],
+)
+def test_seeds_summarizes_the_single_runs(common_options, change, capsys):
+    def list_accuracies(options):
+        accuracies = {wd.WEAVER: [], wd.UNWEIGHTED: []}
+        for seed in 5, 15:
+            out, _ = capture_output(capsys, f"{common_options} {options} --seed {seed}")
+            for method, values in accuracies.items():
+                values.append(float(re.search(rf"{re.escape(method)} +(\S+)", out)[1]))
+        return accuracies.values()
+
+    common_options += " --problems 20"
+    unchanged, unchanged_count = list_accuracies("")
+    changed, changed_count = list_accuracies(change)
+    out, _ = capture_output(capsys, f"{common_options} {change} --seed 5 --seeds 2")
+    assert len(out.splitlines()) <= 23 and max(map(len, out.splitlines())) <= 80
+    text, format_difference = " ".join(out.split()), tools.format_paired_difference
+    means = f"{wd.mean(unchanged):.3f} {wd.mean(changed):.3f}"
+    assert f"{wd.WEAVER} {means} {format_difference(changed, unchanged)}" in text
+    first_difference = format_difference(unchanged, unchanged_count)
+    second_difference = format_difference(changed, changed_count)
+    assert f"{wd.UNWEIGHTED} {first_difference} {second_difference}" in text
+
+
+def test_seeds_with_no_change_has_one_panel(capsys):
+    out, _ = capture_output(capsys, "--seeds 2 --problems 20")
+    assert re.search(r"^rate error +0\.\d+$", out, re.M) and " changed" not in out

@@ -8,6 +8,8 @@ then outweighs all the others.
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lecture03.common.interventions import select_verifiers
+from lecture03.common.tables import transpose
 from verifier_tools import (
     abbreviate_name,
     flatten,
@@ -29,15 +31,6 @@ from weaver_demo import (
     get_votes,
     pick,
 )
-
-
-def select_verifiers(dataset: Dataset, indices: Sequence[int]) -> Dataset:
-    """Return a copy of `dataset` with the votes at `indices`, which may repeat."""
-
-    def select_votes(candidate: Candidate) -> Candidate:
-        return candidate._replace(votes=tuple([candidate.votes[j] for j in indices]))
-
-    return [list(map(select_votes, candidates)) for candidates in dataset]
 
 
 def select_candidates(dataset: Dataset, fit: Fit) -> list[Candidate]:
@@ -72,11 +65,12 @@ def print_label_switching(results: Results) -> None:
     )
 
 
-def find_copies(sources: Sequence[str]) -> list[tuple[int, int]]:
-    """Return the indices (original, copy) of each repeated name in `sources`."""
+def find_copies(dataset: Dataset) -> list[tuple[int, int]]:
+    """Return (original, copy) for each verifier that votes as an earlier one does."""
+    columns = transpose(get_votes(flatten(dataset)))
     pairs = []
-    for j, source in enumerate(sources):
-        original_index = sources.index(source)
+    for j, column in enumerate(columns):
+        original_index = columns.index(column)
         if original_index != j:
             pairs.append((original_index, j))
     return pairs
@@ -111,15 +105,24 @@ def measure_dominance(
     return Dominance(favoured_vote, followed_count, lost_count)
 
 
-def select_without_copies(test_set: Dataset, sources: Sequence[str]) -> list[Candidate]:
-    """Return Weaver's selections when each of `sources` votes only once."""
-    original_indices = sorted({sources.index(source) for source in sources})
-    dataset = select_verifiers(test_set, original_indices)
+def select_without_copies(
+    results: Results, copy_indices: Sequence[int]
+) -> list[Candidate]:
+    """Return Weaver's selections without the verifiers at `copy_indices`."""
+    indices = [j for j in range(len(results.names)) if j not in copy_indices]
+    dataset = select_verifiers(results.test_set, indices)
     return select_candidates(dataset, em_weak_supervision(get_votes(flatten(dataset))))
 
 
-def print_dominance(results: Results, sources: Sequence[str]) -> None:
-    previous_selections = select_without_copies(results.test_set, sources)
+def print_dominance(results: Results, copies: Sequence[tuple[int, int]]) -> None:
+    """Print the effect of `copies`, which are pairs of indices (original, copy)."""
+    for j, k in copies:
+        print_observation(
+            "{} has the same votes as {}.",
+            abbreviate_name(results.names[k], results.names),
+            abbreviate_name(results.names[j], results.names),
+        )
+    previous_selections = select_without_copies(results, [k for _, k in copies])
     print_observation(
         "Copying takes Weaver from {:.3f} to {:.3f}. Independent verifiers always "
         "agree only if they are always correct, or always incorrect. If EM infers that "
@@ -127,7 +130,7 @@ def print_dominance(results: Results, sources: Sequence[str]) -> None:
         mean(get_labels(previous_selections)),
         results.compute_accuracy(WEAVER),
     )
-    for j in sorted({original_index for original_index, _ in find_copies(sources)}):
+    for j in sorted({original_index for original_index, _ in copies}):
         dominance = measure_dominance(results, j, previous_selections)
         print_observation(
             "The TPR - FPR of {} is {:.2f}, and EM estimates {:.2f}. Weaver follows "
@@ -143,14 +146,14 @@ def print_dominance(results: Results, sources: Sequence[str]) -> None:
         )
 
 
-def print_diagnosis(results: Results, sources: Sequence[str]) -> None:
-    """Print what misled EM, if anything. `sources` names the origin of each column."""
+def print_diagnosis(results: Results) -> None:
+    """Print what misled EM, if anything."""
     is_switched = is_label_switched(results)
-    has_copies = bool(find_copies(sources))
-    if is_switched or has_copies:
+    copies = find_copies(results.test_set)
+    if is_switched or copies:
         print()
         print_message("Diagnosis")
     if is_switched:
         print_label_switching(results)
-    if has_copies:
-        print_dominance(results, sources)
+    if copies:
+        print_dominance(results, copies)

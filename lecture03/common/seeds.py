@@ -1,12 +1,34 @@
-"""A lesson's claims rest on several seeds. This is the table that reports them."""
+"""A lesson's claims rest on several seeds. These choose them, and report on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from lecture03.common.progress import print_progress
 from lecture03.common.tables import transpose
-from verifier_tools import format_paired_difference, format_table, mean, wrap_text
+from verifier_tools import (
+    format_message,
+    format_paired_difference,
+    format_table,
+    mean,
+    wrap_text,
+)
 
-SEEDS = range(0, 100, 10)  # spaced, since a toy run uses S, S + 1 and S + 2
+SEED_SPACING = 10  # a toy run uses S, S + 1 and S + 2, so neighbours would overlap
+SEEDS = range(0, 10 * SEED_SPACING, SEED_SPACING)  # the lessons' ten
 type Runs = Sequence[Sequence[float]]  # for each seed, the values that were measured
+
+
+def list_seeds(first_seed: int, count: int) -> Sequence[int]:
+    return range(first_seed, first_seed + count * SEED_SPACING, SEED_SPACING)
+
+
+def track_seeds(seeds: Sequence[int]) -> Iterator[int]:
+    """Yield each of `seeds`, and show the progress on a terminal."""
+    try:
+        for number, seed in enumerate(seeds, start=1):
+            print_progress(format_message("seed {} of {}", number, len(seeds)))
+            yield seed
+    finally:  # also after an error, whose message needs an empty line
+        print_progress("")
 
 
 def format_seed_table(
