@@ -11,7 +11,7 @@ Nothing is planted this time, so no verifier is sure to be independent of anothe
     3. Pruning.     Keep one of those three, and remove the other two.
     4. The result.  On the test set EM now recovers the rates, with no labels, and
                     Weaver beats the unweighted vote. Its gain over the best
-                    verifier's vote is smaller, and within noise if we keep `orm`.
+                    verifier is uncertain: on the dev set's problems it has none.
 
 To see that the correlated errors are the cause, remove only them: add
 `--shuffle prm_words --shuffle orm`. EM then recovers the rates of all six.
