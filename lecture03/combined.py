@@ -4,10 +4,12 @@ Each earlier lesson fits a model until it converges. On real verifiers the model
 misspecified, and then the first iterations help and the later ones harm. A mean
 never fails in that way. So stay near it, by *early stopping*:
 
-    1. Rescale. Bound each verifier's outliers by an arctangent transform, and fill its
-       missing values with its mean:
+    1. Rescale. Bound each verifier's outliers by an arctangent transform:
 
            atan((score - median) / the range of its middle 80%)
+
+       A missing score takes the verifier's mean on that problem. A missing vote takes
+       its mean on the whole table, and so does a score in a sparse column.
 
        Subtract each problem's mean, and divide by the standard deviation (std) that
        remains. Call the columns x, and their correlations r.
@@ -29,8 +31,9 @@ never fails in that way. So stay near it, by *early stopping*:
        A soft form of the lecture's filter multiplies each mean difference. With a[j]
        the correlation of verifier j with the sum of the others, the factor is
 
-           (a[j] + 1 / sqrt(rows)) / (0.3 * the median of a), clipped to [0, 1]
+           a[j] / (0.3 * the median of a), clipped to [0, 1]
 
+       There is no filter if that median is within three standard errors of 0.
        Inverting and refining need three verifiers. At the end, scale the weights so
        that z has variance 1.
 
@@ -57,6 +60,7 @@ import statistics
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import zip_longest
 from math import atan
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -77,17 +81,26 @@ from lecture03.common.baselines import compute_mean_scores, vote_count, weaver
 from lecture03.common.bayesian_regression import select_training_labels, update_weights
 from lecture03.common.columns import (
     Column,
+    build_column,
     build_columns,
     find_unscored_rows,
     infer_fill_value,
-    rank_incomplete_last,
+    is_vote_column,
 )
-from lecture03.common.labels import override_scores, propagate_labels
+from lecture03.common.labels import propagate_labels
 from lecture03.common.panels import Data, flatten_dataset, in_problems
+from lecture03.common.preparation import (
+    Panel,
+    finalize_scores,
+    find_unanswered_rows,
+    has_different_answers,
+    prepare_panel,
+)
 from lecture03.common.scales import (
     center_scores,
     compute_std,
     divide_by_std,
+    fill_group_means,
 )
 from lecture03.common.seeds import SEEDS, format_seed_table
 from lecture03.common.tables import (
@@ -100,17 +113,13 @@ from lecture03.common.tables import (
     transpose,
 )
 from lecture03.common.threshold import (
+    PositiveRate,
+    RateOptions,
     choose_threshold,
-    estimate_positive_rate,
-    update_threshold,
+    find_positive_rate,
+    validate_rate_options,
 )
-from lecture03.common.validation import (
-    convert_labels,
-    convert_rows,
-    convert_values,
-    get_column_names,
-    validate_scores,
-)
+from lecture03.common.validation import Table, convert_table, validate_columns
 from lecture03.keep_scores import fit_gaussian_em
 from verifier_tools import format_table, mean, print_message, run_script
 from weaver_demo import MIN_VERIFIERS, MIN_YOUDEN_J
@@ -120,6 +129,8 @@ type LabelSource = Literal["sample", "corrections"]
 
 # ---- 1. Rescale ---------------------------------------------------------------
 
+MAX_SPARSE_FRACTION = 0.5  # of a problem's candidates: fewer give a poor mean
+
 
 class Scaler(NamedTuple):
     """The parameters that rescaled one verifier's scores, to apply to new ones."""
@@ -127,37 +138,44 @@ class Scaler(NamedTuple):
     fill_value: float | None  # what a missing value implies, if it is one-sided
     half_center: float  # half the median
     half_scale: float  # half the range of the middle 80%
+    fills_by_problem: bool  # whether a missing value takes its problem's mean
     column_mean: float = 0  # after the arctangent transform
     std: float = 0  # after centering
 
 
-def rescale_column(column: Column, groups: Groups) -> tuple[Scaler, Sequence[float]]:
-    """Step 1: return the Scaler of `column`, and the rescaled column."""
-    scaler = fit_scaler(column)
+def rescale_column(
+    column: Column, groups: Groups, fitted_scaler: Scaler | None = None
+) -> tuple[Scaler, Sequence[float]]:
+    """Step 1: return the Scaler of `column`, and the rescaled column.
+
+    For new rows, give the `fitted_scaler`. Otherwise it is measured on `column`.
+    """
+    scaler = fitted_scaler or fit_scaler(column, groups)
     column = apply_arctan(column, scaler)
-    column_mean = mean(column.scores or [0])
-    column = subtract_means(column, column_mean, groups)
-    std = compute_std(column.scores, column.row_count)
-    scaler = scaler._replace(column_mean=column_mean, std=std)
-    return scaler, column.expand(divide_by_std(column.scores, std), 0.0)
+    if not fitted_scaler:
+        scaler = scaler._replace(column_mean=mean(column.scores))
+    column = subtract_means(column, scaler, groups)
+    if not fitted_scaler:
+        scaler = scaler._replace(std=compute_std(column.scores, column.row_count))
+    return scaler, column.expand(divide_by_std(column.scores, scaler.std), 0.0)
 
 
 def rescale_columns(
-    columns: Sequence[Column], groups: Groups
+    columns: Sequence[Column], groups: Groups, fitted_scalers: Sequence[Scaler] = ()
 ) -> tuple[list[Scaler], list[Sequence[float]]]:
     """Return the Scaler of each of `columns`, and the rescaled columns x."""
     scalers, x = [], []
-    for column in columns:
-        scaler, rescaled_column = rescale_column(column, groups)
+    for column, fitted_scaler in zip_longest(columns, fitted_scalers):
+        scaler, rescaled_column = rescale_column(column, groups, fitted_scaler)
         scalers.append(scaler)
         x.append(rescaled_column)
     return scalers, x
 
 
-def fit_scaler(column: Column) -> Scaler:
+def fit_scaler(column: Column, groups: Groups) -> Scaler:
     """Measure the center and scale of `column`, halved so that nothing overflows."""
     fill_value = infer_fill_value(column)
-    sorted_scores = sorted(column.fill_missing(fill_value).scores) or [0]
+    sorted_scores = sorted(column.fill_missing(fill_value).scores)
 
     def get_half_decile(decile: int) -> float:
         return sorted_scores[len(sorted_scores) * decile // 10] / 2
@@ -165,7 +183,26 @@ def fit_scaler(column: Column) -> Scaler:
     half_scale = get_half_decile(9) - get_half_decile(1)
     if half_scale == 0:  # nearly all scores are equal, so take the whole range
         half_scale = sorted_scores[-1] / 2 - sorted_scores[0] / 2
-    return Scaler(fill_value, get_half_decile(5), half_scale or 1)
+    fills_by_problem = not is_vote_column(column) and not is_sparse(column, groups)
+    return Scaler(fill_value, get_half_decile(5), half_scale or 1, fills_by_problem)
+
+
+def is_sparse(column: Column, groups: Groups) -> bool:
+    """Return whether a score in `column` usually has few others in its problem.
+
+    A crowd worker may score one candidate of a problem. Its mean on that problem is
+    then its own score, and subtracting that would leave nothing.
+    """
+    if len(column.scores) == column.row_count:
+        return False
+    scored_indices = set(column.indices)
+    pair_count = 0  # of a scored candidate, and another in its problem
+    scored_pair_count = 0  # where the other is scored too
+    for indices in groups:
+        scored_count = len(scored_indices.intersection(indices))
+        pair_count += scored_count * (len(indices) - 1)
+        scored_pair_count += scored_count * (scored_count - 1)
+    return scored_pair_count < MAX_SPARSE_FRACTION * pair_count
 
 
 def apply_arctan(column: Column, scaler: Scaler) -> Column:
@@ -176,12 +213,16 @@ def apply_arctan(column: Column, scaler: Scaler) -> Column:
     return column._replace(scores=scores)
 
 
-def subtract_means(column: Column, column_mean: float, groups: Groups) -> Column:
-    """Subtract `column_mean`, or each group's mean. A score still missing means 0."""
-    if groups:
-        column = column.fill_missing(column_mean)
-        return column._replace(scores=center_scores(column.scores, groups))
-    return column._replace(scores=[score - column_mean for score in column.scores])
+def subtract_means(column: Column, scaler: Scaler, groups: Groups) -> Column:
+    """Subtract each group's mean, or the column's. A score still missing means 0."""
+    if not groups:
+        scores = [score - scaler.column_mean for score in column.scores]
+        return column._replace(scores=scores)
+    if scaler.fills_by_problem and len(column.scores) < column.row_count:
+        column = build_column(fill_group_means(column.to_dense(), groups))
+    else:
+        column = column.fill_missing(scaler.column_mean)
+    return column._replace(scores=center_scores(column.scores, groups))
 
 
 # ---- 2 and 3. Initialize, and refine ------------------------------------------
@@ -192,6 +233,7 @@ INVERSION_THRESHOLD = -MIN_YOUDEN_J
 N_ITER = 3  # two leave real reward models unranked, and four begin to follow copies
 Z_99 = 2.58  # 99% of a normal distribution is within this many standard deviations
 FILTER_FRACTION = 0.3  # of the median agreement: a weak but real verifier has this much
+MIN_AGREEMENT_Z = 3  # standard errors: a lower median agreement may be noise
 
 
 def initialize_weights(r: Matrix, stds: Sequence[float]) -> list[float]:
@@ -231,15 +273,22 @@ def compute_item_rest_correlations(weights: list[float], r: Matrix) -> list[floa
     return correlations
 
 
-def find_inverted_verifiers(
-    weights: list[float], r: Matrix, row_count: int
+def find_opposed_verifiers(
+    weights: list[float], r: Matrix, degrees_of_freedom: int
 ) -> list[int]:
-    """Return the verifiers with negative `weights` that clearly oppose the others."""
+    """Return the verifiers whose scores clearly fall as the others' sum rises."""
+    if degrees_of_freedom <= 3:  # too few for any correlation to be clear
+        return []
     # Fisher's transform: atanh of a correlation has standard error 1 / sqrt(n - 3).
-    noise_level = math.tanh(Z_99 / math.sqrt(max(row_count - 3, 1)))
-    min_correlation = max(noise_level, -INVERSION_THRESHOLD)
-    a = compute_item_rest_correlations(weights, r)
-    return [j for j in range(len(a)) if weights[j] < 0 and a[j] > min_correlation]
+    noise_level = math.tanh(Z_99 / math.sqrt(degrees_of_freedom - 3))
+    max_correlation = min(-noise_level, INVERSION_THRESHOLD)
+    indices = []
+    for j, correlation in enumerate(compute_item_rest_correlations(weights, r)):
+        if weights[j] < 0:  # that correlation is of the inverted scores
+            correlation = -correlation
+        if correlation < max_correlation:
+            indices.append(j)
+    return indices
 
 
 def compute_filter_factors(
@@ -251,12 +300,12 @@ def compute_filter_factors(
     """
     a = compute_item_rest_correlations(weights, r)
     median = statistics.median(a[j] for j in range(len(a)) if weights[j])
-    if median <= 0:  # no agreement to compare with
+    standard_error = 1 / math.sqrt(row_count)
+    if median <= MIN_AGREEMENT_Z * standard_error:  # no agreement to compare with
         return [1.0] * len(a)
-    standard_error = 1 / math.sqrt(row_count)  # so that noise alone filters nothing
     factors = []
     for correlation in a:
-        factor = (correlation + standard_error) / (FILTER_FRACTION * median)
+        factor = correlation / (FILTER_FRACTION * median)
         factors.append(min(max(factor, 0), 1))
     return factors
 
@@ -293,119 +342,147 @@ def pool_answers(sums: Sequence[float], problems: Ids, answers: Ids) -> list[flo
 # ---- The whole method ---------------------------------------------------------
 
 
+class Model(NamedTuple):
+    """What steps 1 to 3 have fitted to a panel."""
+
+    scalers: list[Scaler]
+    weights: list[float]  # scaled so that their sum of the columns has variance 1
+    threshold: float = 0  # this and `positive_rate` are for classification
+    positive_rate: PositiveRate | None = None
+    training_label_count: int = 0  # the labels that updated the weights
+    opposed_indices: Sequence[int] = ()
+
+    def compute_weight_fractions(self) -> list[float]:
+        """Return the weights, scaled so that their absolute values add up to 1."""
+        total = sum(map(abs, self.weights)) or 1
+        return [weight / total for weight in self.weights]
+
+    def score_sums(self, sums: Sequence[float], panel: Panel) -> list[float]:
+        """Convert the weighted `sums` of the rows of `panel` to their scores."""
+        if panel.answers:
+            return pool_answers(sums, panel.problems, panel.answers)
+        return [z - self.threshold for z in sums]
+
+
+def fit_panel(
+    panel: Panel, sample_labels: Labels, rate_options: RateOptions
+) -> tuple[Model, list[float]]:
+    """Run steps 1 to 4, learning from any `sample_labels`. Return the scores too."""
+    validate_rate_options(rate_options, panel)
+    groups = positions(panel.problems)
+    scalers, x = rescale_columns(panel.columns, groups)
+    r = compute_correlations(x)
+    weights = initialize_weights(r, [scaler.std for scaler in scalers])
+    unlabelled_weights = refine_weights(weights, x, r, groups)
+
+    # That is the fit with no labels. A random sample of them may now update it.
+    sample_labels = propagate_labels(sample_labels, panel.problems, panel.answers)
+    training_labels = select_training_labels(sample_labels, groups)
+    weights = unlabelled_weights
+    if training_labels:
+        weights = update_weights(weights, x, r, training_labels, panel.problems)
+    sums = compute_weighted_sums(x, weights)
+    model = Model(
+        scalers,
+        weights,
+        training_label_count=len(training_labels),
+        opposed_indices=find_opposed_verifiers(weights, r, len(sums) - len(groups)),
+    )
+
+    if not panel.problems:
+        is_inverted = math.sumprod(weights, unlabelled_weights) < 0  # by the labels
+        rate = find_positive_rate(panel, sums, sample_labels, rate_options, is_inverted)
+        scored_sums = [z for i, z in enumerate(sums) if i not in panel.unscored_indices]
+        threshold = choose_threshold(scored_sums, rate.value)
+        model = model._replace(threshold=threshold, positive_rate=rate)
+    return model, model.score_sums(sums, panel)
+
+
+# ---- From Python --------------------------------------------------------------
+
+
 class CombinedFit(NamedTuple):
     scores: list[float]  # for the table that was fitted
-    weights: list[float]
-    scalers: list[Scaler]
-    threshold: float | None  # None if the table had problems
-    training_label_count: int  # the labels that updated the weights
-    inverted_indices: list[int]
-    column_names: Sequence[object] = ()  # if it was fitted on a DataFrame
+    weights: list[float]  # for each of its columns, as pick_answers.py reports them
+    model: Model
+    varying_indices: list[int]  # the columns that the model uses
+    column_names: Sequence[object]  # if it was fitted on a DataFrame
+    pools_answers: bool
 
-    def score(self, rows: Sequence[Scores], answers: Ids = ()) -> list[float]:
-        """Score `rows`, the candidates of one new problem. Higher is better."""
-        column_names = get_column_names(rows)
-        if column_names and self.column_names and column_names != self.column_names:
-            raise ValueError(
-                f"rows must have the columns {self.column_names} that were fitted, in "
-                f"that order, got {column_names}"
-            )
-        rows, answers = convert_rows(rows), convert_values(answers)
-        validate_scores(rows, answers=answers)
-        if len(rows[0]) != len(self.scalers):
-            raise ValueError(
-                f"rows must have the {len(self.scalers)} columns that were fitted, got "
-                f"{len(rows[0])}"
-            )
-        problems = [0] * len(rows)
-        groups = positions(problems) if self.threshold is None else []
-        columns = build_columns(rows)
-        x = []
-        for column, scaler in zip(columns, self.scalers, strict=True):
-            column = apply_arctan(column, scaler)
-            column = subtract_means(column, scaler.column_mean, groups)
-            x.append(column.expand(divide_by_std(column.scores, scaler.std), 0.0))
-        sums = compute_weighted_sums(x, self.weights)
-        scores = compute_final_scores(sums, self.threshold, problems, answers)
-        fill_values = [scaler.fill_value for scaler in self.scalers]
-        unscored_indices = find_unscored_rows(columns, fill_values) if groups else ()
-        return rank_incomplete_last(scores, unscored_indices, answers)
+    def score(
+        self,
+        rows: Sequence[Scores],
+        answers: Ids | None = None,
+        problems: Ids | None = None,
+    ) -> list[float]:
+        """Score new `rows`. With no `problems`, they are one problem's candidates."""
+        table = convert_table(rows, problems, answers, labels=None)
+        validate_columns(table, self.column_names, len(self.weights))
+        panel = self.build_panel(table)
+        groups = positions(panel.problems)
+        _, x = rescale_columns(panel.columns, groups, self.model.scalers)
+        sums = compute_weighted_sums(x, self.model.weights)
+        return finalize_scores(self.model.score_sums(sums, panel), panel)
 
-
-def compute_final_scores(
-    sums: Sequence[float], threshold: float | None, problems: Ids, answers: Ids
-) -> list[float]:
-    """Subtract any `threshold` from the weighted `sums`, and pool any `answers`."""
-    scores = list(sums) if threshold is None else [z - threshold for z in sums]
-    return pool_answers(scores, problems, answers) if problems and answers else scores
+    def build_panel(self, table: Table) -> Panel:
+        """Prepare the new `table` with the columns and the task that were fitted."""
+        all_columns = build_columns(table.rows)
+        columns = [all_columns[j] for j in self.varying_indices]
+        if self.model.positive_rate:  # the task is classification
+            return Panel([], columns)
+        problems = table.problems or [0] * len(table.rows)
+        is_pooled = self.pools_answers or has_different_answers(problems, table.answers)
+        fill_values = [scaler.fill_value for scaler in self.model.scalers]
+        return Panel(
+            [],
+            columns,
+            problems,
+            answers=table.answers if is_pooled else (),
+            unscored_indices=find_unscored_rows(columns, fill_values),
+            unanswered_indices=find_unanswered_rows(table.answers),
+        )
 
 
 def fit_table(
     rows: Sequence[Scores],
-    problems: Ids = (),
-    answers: Ids = (),
-    labels: Labels = (),
+    problems: Ids | None = None,
+    answers: Ids | None = None,
+    labels: Labels | None = None,
     labels_are: LabelSource | None = None,
+    prior: float | None = None,
+    threshold: float | None = None,
 ) -> CombinedFit:
     """Fit `rows`, one per candidate. None or NaN is a missing score, answer or label.
 
     `labels` override the scores of their rows and of equal answers. They update the
     weights only if `labels_are` is "sample", or if it is None and every row has one.
+
+    To classify scores, give a sample of labels; or `prior`, the expected fraction of
+    correct rows; or `threshold`, the score above which a verifier accepts.
     """
-    column_names = get_column_names(rows)
-    rows, labels = convert_rows(rows), convert_labels(labels)
-    problems, answers = convert_values(problems), convert_values(answers)
-    validate_scores(rows, problems=problems, answers=answers, labels=labels)
-    if None in problems:
-        raise ValueError(f"problems[{problems.index(None)}] must be an id, got None")
+    table = convert_table(rows, problems, answers, labels)
     if labels_are not in (None, "sample", "corrections"):
         raise ValueError(
             f"labels_are must be 'sample' or 'corrections', got {labels_are!r}"
         )
+    is_fully_labelled = labels_are is None and None not in table.labels
+    sample_labels = table.labels if labels_are == "sample" or is_fully_labelled else ()
+    columns = build_columns(table.rows)
+    verifiers = {str(j): column for j, column in enumerate(columns)}
+    thresholds = {} if threshold is None else dict.fromkeys(verifiers, threshold)
 
-    is_sample = labels_are == "sample" or (labels_are is None and None not in labels)
-    labels = propagate_labels(labels, problems, answers)
-    columns = build_columns(rows)
-    fit = fit_columns(columns, problems, answers, labels if is_sample else ())
-    scores = fit.scores
-    if problems:
-        unscored_indices = find_unscored_rows(columns, map(infer_fill_value, columns))
-        scores = rank_incomplete_last(scores, unscored_indices, answers)
-    return fit._replace(
-        scores=override_scores(scores, labels), column_names=column_names
-    )
+    panel = prepare_panel(verifiers, table.problems, table.answers)
+    model, scores = fit_panel(panel, sample_labels, RateOptions(prior, thresholds))
+    scores = finalize_scores(scores, panel, table.labels)
 
-
-def fit_columns(
-    columns: Sequence[Column], problems: Ids, answers: Ids, sample_labels: Labels
-) -> CombinedFit:
-    """Run steps 1 to 4 on `columns`, and then learn from any `sample_labels`."""
-    groups = positions(problems)
-    scalers, x = rescale_columns(columns, groups)
-    r = compute_correlations(x)
-
-    weights = initialize_weights(r, [scaler.std for scaler in scalers])
-    weights = refine_weights(weights, x, r, groups)
-    sums = compute_weighted_sums(x, weights)
-    threshold = None
-    if not problems:
-        positive_rate = estimate_positive_rate(columns, x, sums)
-        threshold = choose_threshold(sums, positive_rate, labels={})
-
-    # That is the fit with no labels. A random sample of them may now update it.
-    training_labels = select_training_labels(sample_labels, groups)
-    if training_labels:
-        weights = update_weights(weights, x, r, training_labels, problems)
-        previous_sums = sums
-        sums = compute_weighted_sums(x, weights)
-        if threshold is not None:
-            threshold = update_threshold(
-                threshold, previous_sums, sums, training_labels
-            )
-    scores = compute_final_scores(sums, threshold, problems, answers)
-    inverted_indices = find_inverted_verifiers(weights, r, len(sums))
+    varying_indices = [int(name) for name in panel.names]
+    weights = [0.0] * len(columns)
+    for j, weight in zip(
+        varying_indices, model.compute_weight_fractions(), strict=True
+    ):
+        weights[j] = weight
     return CombinedFit(
-        scores, weights, scalers, threshold, len(training_labels), inverted_indices
+        scores, weights, model, varying_indices, table.column_names, bool(panel.answers)
     )
 
 

@@ -38,6 +38,7 @@ if not __package__:  # run as a script: import from the parent directory
 from lecture03.common import real_table
 from lecture03.common.algebra import Matrix, compute_correlations
 from lecture03.common.baselines import vote_count, weaver
+from lecture03.common.likelihood import compute_log_likelihood
 from lecture03.common.panels import (
     Data,
     flatten_dataset,
@@ -50,7 +51,6 @@ from lecture03.common.panels import (
 from lecture03.common.scales import VOTE_SIGNS, standardize_column
 from lecture03.common.seeds import SEEDS, format_seed_table
 from lecture03.common.tables import positions, transpose
-from lecture03.em_step_by_step import compute_log_likelihood
 from verifier_tools import (
     Row,
     Vote,

@@ -15,18 +15,16 @@ the planted rates do, then moves far from them for almost no gain, and classifie
 fewer items correctly. That is *overfitting*. More items prevent it.
 """
 
-import math
 import sys
-from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 
 if not __package__:  # run as a script: import from the parent directory
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from lecture03.common.likelihood import compute_log_likelihood
 from lecture03.common.pager import run_with_pager
 from lecture03.common.panels import Data, planted
-from verifier_tools import Row, format_table, log, print_message
+from verifier_tools import format_table, print_message
 from weaver_demo import Fit, compute_log_odds, em_weak_supervision
 
 TRUE_FIT = Fit(pi=0.4, tpr=[0.85, 0.75, 0.35], fpr=[0.2, 0.15, 0.65])
@@ -34,29 +32,6 @@ WEAK_FIT = Fit(pi=0.4, tpr=[0.62, 0.66, 0.74], fpr=[0.31, 0.33, 0.17])
 SWITCHED_START = Fit(pi=0.5, tpr=[0.3] * 3, fpr=[0.7] * 3)
 LARGE_SAMPLE_SIZE = 20_000
 SMALL_SAMPLE_SIZE = 2000
-
-
-def compute_log_likelihood(votes: Sequence[Row], fit: Fit) -> float:
-    """Return what EM maximises: the sum of log(A + B) over the rows of `votes`.
-
-    As in the notes, A = P(correct, this row) and B = P(incorrect, this row).
-    """
-    total = 0.0
-    for row, count in Counter(map(tuple, votes)).items():
-        log_a = log(fit.pi)
-        log_b = log(1 - fit.pi)
-        for j, vote in enumerate(row):
-            if vote is not None:
-                log_a += log(fit.tpr[j] if vote else 1 - fit.tpr[j])
-                log_b += log(fit.fpr[j] if vote else 1 - fit.fpr[j])
-        total += count * compute_log_of_sum(log_a, log_b)
-    return total
-
-
-def compute_log_of_sum(log_a: float, log_b: float) -> float:
-    """Return log(A + B). With many verifiers, A and B themselves would round to 0."""
-    log_max = max(log_a, log_b)  # so divide both by the larger one first
-    return log_max + math.log(math.exp(log_a - log_max) + math.exp(log_b - log_max))
 
 
 def simulate_votes(true_fit: Fit, item_count: int = LARGE_SAMPLE_SIZE) -> Data:

@@ -51,13 +51,25 @@ def build_parser() -> Parser:
     add = parser.add_argument
     add("file", nargs="?", type=Path, help="CSV, TSV or JSON; - is standard input")
     add("--out", type=Path, metavar="FILE", help="write scores and selections as CSV")
-    add("--method", choices=METHOD_DESCRIPTIONS, metavar="NAME", help="[combined]")
+    add(
+        "--method",
+        choices=METHOD_DESCRIPTIONS,
+        default="combined",
+        metavar="NAME",
+        help="[%(default)s]",
+    )
     add(
         "--dev", type=int, metavar="K", help="use K problems' labels; hold out the rest"
     )
     add("--labels", choices=["sample", "corrections"], help="how they were chosen")
     add("--template", type=Path, metavar="FILE", help="write the example, and exit")
     parser.add_version_option()
+
+    add = parser.add_argument_group("to classify scores, with no problems").add_argument
+    add(
+        "--prior", type=float, metavar="F", help="the expected fraction of correct rows"
+    )
+    add("--threshold", metavar="X", help="a score above X accepts its row")
 
     add = parser.add_argument_group("what each column is").add_argument
     text = "these vote and no others: names, or globs such as judge_*"
@@ -103,6 +115,7 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
         yes=args.yes,
         no=args.no,
         missing=args.missing,
+        threshold=args.threshold,
         records=args.records,
         encoding=args.encoding,
     )
@@ -156,7 +169,7 @@ def run_command(args: Namespace) -> list[str]:
     print_progress("reading ...")
     table = read_file(args.file or EXAMPLE_PATH, args.reader_options)
     print_progress("fitting ...")
-    result = score_candidates(table, args.method, args.dev, args.labels)
+    result = score_candidates(table, args.method, args.dev, args.labels, args.prior)
     if not args.verifiers:
         check_directions(table, result)
     source = format_path(args.file) if args.file else "the built-in example"

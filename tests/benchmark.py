@@ -1,6 +1,6 @@
 """The figures in lecture03/measurements.md: `python tests/benchmark.py [section ...]`.
 
-`peers` and `crowd` need `pip install ".[benchmark]"`. `real` and `labels`
+`peers` and `crowd` need `pip install ".[benchmark]"`. `real`, `labels` and `rates`
 need the data sets in ../shared/data. `paper` and `crowd` need Linux,
 to read a process's peak memory.
 """
@@ -265,11 +265,11 @@ def benchmark_cases():
         yield [name, *(f"{x:.3f}" for x in row)]
 
 
-def evaluate_labelling(table, k, draw_count):
+def evaluate_labelling(table, unlabelled_scores, k, draw_count):
     """Label k random problems. For each draw, the accuracy on the other problems,
     without those labels and with them.
     """
-    unlabelled_scores, results = score_candidates(table).scores, []
+    results = []
     for seed in range(draw_count):
         labelled_indices = set(
             flatten(random.Random(seed).sample(group_rows(table), k))
@@ -309,10 +309,24 @@ def benchmark_labels():
         cells = [f"{compute_accuracy(scores, table.labels, table.problems):.3f}"]
         draw_count = 50 if name == "sentiment" else 200
         for k in (10, 20, 40):
-            results = evaluate_labelling(table, k, draw_count)
+            results = evaluate_labelling(table, scores, k, draw_count)
             unlabelled_accuracy, labelled_accuracy = map(mean, transpose(results))
             cells.append(f"{labelled_accuracy - unlabelled_accuracy:+.3f}")
         yield [name, *cells]
+
+
+def benchmark_rates():
+    """Classify the real tables of scores without their problems, by rate source."""
+    yield ["file", "true prior", "10 labels", "20 labels", "40 labels"]
+    for name, table in read_real_tables():
+        if table.problems and name != "mav_math":  # which has votes
+            table = table._replace(problems=(), answers=())
+            scores = score_candidates(table, prior=mean(table.labels)).scores
+            accuracies = [compute_accuracy(scores, table.labels)]
+            for k in (10, 20, 40):
+                results = evaluate_labelling(table, scores, k, draw_count=100)
+                accuracies.append(mean(accuracy for _, accuracy in results))
+            yield [name, *(f"{accuracy:.3f}" for accuracy in accuracies)]
 
 
 # A child's peak memory includes its parent's at the fork, so use a small parent.
@@ -434,6 +448,7 @@ SECTIONS = {
     "real": benchmark_real,
     "cases": benchmark_cases,
     "labels": benchmark_labels,
+    "rates": benchmark_rates,
     "paper": benchmark_paper,
     "crowd": benchmark_crowd,
 }

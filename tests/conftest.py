@@ -1,12 +1,14 @@
 """Fixtures that the tests share."""
 
+import csv
 import shlex
 
 import pytest
 from helpers import PlainTable
 
-from lecture03.pick_answers import parse_arguments
+from lecture03.pick_answers import main, parse_arguments
 from lecture03.picker.column_names import Role
+from lecture03.picker.csv_writer import write_csv
 from lecture03.picker.file_reader import read_file
 from lecture03.weaver_demo_zh import CHINESE_MESSAGES
 from verifier_tools import TRANSLATIONS
@@ -45,3 +47,18 @@ def load_table(tmp_path):
         )
 
     return load_table
+
+
+@pytest.fixture
+def run_picker(tmp_path, capsys):
+    """Save `rows` and `columns` as a file, and return the output and report."""
+
+    def run_picker(rows, *options, **columns):
+        header = [*columns, *(f"v{j}" for j in range(len(rows[0])))]
+        body = zip(*columns.values(), rows, strict=True)
+        write_csv(tmp_path / "in.csv", [header, *([*x, *row] for *x, row in body)])
+        main([str(tmp_path / "in.csv"), "--out", str(tmp_path / "out.csv"), *options])
+        with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file)), capsys.readouterr().out
+
+    return run_picker

@@ -19,7 +19,7 @@ from lecture03.common.baselines import (
     vote_count,
     weaver,
 )
-from lecture03.common.columns import build_column, rank_incomplete_last
+from lecture03.common.columns import build_column
 from lecture03.common.panels import (
     Data,
     flatten_dataset,
@@ -110,7 +110,8 @@ def test_default_is_within_tolerance_of_every_baseline(name, layout):
         data = simulate_scores(seed, **PANELS[name])
         problems = data.problems if layout != "rows" else ()
         answers = data.answers if layout == "answers" else ()
-        method_scores = [fit_table(data.scores, problems, answers).scores]
+        prior = None if problems else mean(data.labels)
+        method_scores = [fit_table(data.scores, problems, answers, prior=prior).scores]
         method_scores += [
             vote_count(data.votes),
             compute_mean_scores(transpose(data.scores)),
@@ -229,7 +230,7 @@ def test_default_matches_vote_count_on_a_sparse_crowd(prior, problems):
 @pytest.mark.sweep
 @pytest.mark.parametrize(
     "panel",
-    [mark_known_loss(simulate_rare_flag), mark_known_loss(simulate_sparse_crowd)],
+    [simulate_rare_flag, mark_known_loss(simulate_sparse_crowd)],
 )
 def test_default_matches_the_mean_on_sparse_or_rare_votes(panel):
     differences = []
@@ -247,7 +248,8 @@ def test_score_reproduces_the_fitted_scores():
     ]
     data = data._replace(scores=incomplete_rows)
     for problems in (data.problems, ()):
-        fit = fit_table(data.scores, problems, data.answers if problems else ())
+        prior = None if problems else 0.5
+        fit = fit_table(data.scores, problems, data.answers, prior=prior)
         for rows in positions(data.problems)[:20]:
             answers = [data.answers[i] for i in rows if problems]
             actual = fit.score([data.scores[i] for i in rows], answers)
@@ -261,20 +263,6 @@ def test_scores_are_invariant_to_scale_and_offset():
     transformed = [[1e300 * row[0], row[1] + 1000, *row[2:]] for row in data.scores]
     expected = fit_table(data.scores, data.problems).scores
     assert fit_table(transformed, data.problems).scores == approx(expected, abs=1e-6)
-
-
-@pytest.mark.parametrize("label", [True, False])
-def test_single_class_labels_do_not_change_the_fit(label):
-    data = planted(make_symmetric_rates(0.8, 0.7, 0.6, 0.6))
-    labels = [y if y == label and i < 60 else None for i, y in enumerate(data.labels)]
-    labelled_fit, unlabelled_fit = (
-        fit_table(data.votes, (), (), labels, "sample"),
-        fit_table(data.votes),
-    )
-    assert (
-        labelled_fit[1:] == unlabelled_fit[1:]
-        and labelled_fit.scores[60:] == unlabelled_fit.scores[60:]
-    )
 
 
 def test_labelled_problems_identify_the_unbiased_verifier():
@@ -291,19 +279,6 @@ def test_labelled_problems_identify_the_unbiased_verifier():
             compute_accuracy(scores[120:], data.labels[120:], data.problems[120:])
         )
     assert accuracies[1] > accuracies[0] + 0.15
-
-
-def test_many_labels_update_the_threshold():
-    data = simulate_scores(0, (1, 1), prior_logit=-2.5)
-    labels = [y if i < 900 else None for i, y in enumerate(data.labels)]
-    unlabelled_scores, labelled_scores = (
-        fit_table(data.scores, (), (), y, "sample").scores for y in ((), labels)
-    )
-    assert (
-        compute_accuracy(labelled_scores[900:], data.labels[900:])
-        > 0.8
-        > compute_accuracy(unlabelled_scores, data.labels)
-    )
 
 
 # ---- Each step, on a worked example
@@ -345,28 +320,7 @@ def test_verifier_is_inverted_below_the_correlation_threshold(correlation, sign)
 def test_answer_pooling_matches_a_worked_example():
     answers = ["a", "a", "b", None]
     scores = combined.pool_answers([0, 0, 0.2, 9], "pppp", answers)
-    scores = rank_incomplete_last(scores, (), answers)
-    assert scores[:3] == approx([math.log(2) / 2.5, math.log(2) / 2.5, 0.2])
-    assert scores[3] < 0.2
-
-
-def test_threshold_matches_a_worked_example():
-    sums = list(range(100))
-    assert threshold.choose_threshold(sums, 0.3, {}) == 69.5
-    # A label is worth two rows of a hundred: it moves the threshold one, not five.
-    assert threshold.choose_threshold(sums, 0.3, {70: False}) == 70.5
-    assert threshold.choose_threshold(sums, 0.3, {74: False}) == 69.5
-
-
-def test_ratings_are_binarized_at_their_midpoint():
-    assert threshold.binarize_column(build_column([1, 3, 4, 5, 5, math.nan]), []) == [
-        0,
-        0,
-        1,
-        1,
-        1,
-        None,
-    ]
+    assert scores == approx([math.log(2) / 2.5, math.log(2) / 2.5, 0.2, 9])
 
 
 def test_effective_label_count_is_at_most_three_per_problem():
@@ -419,17 +373,6 @@ def test_frequent_answers_do_not_override_a_perfect_verifier():
     assert data.accuracy(fit.scores) == data.accuracy(data.labels)
 
 
-@pytest.mark.parametrize("prior", [0.05, 0.95])
-def test_ratings_are_classified_with_imbalanced_classes(prior):
-    rng = random.Random(0)
-    labels = [rng.random() < prior for _ in range(1000)]
-    rows = [
-        [min(max(round(rng.gauss(1.75 + 2.5 * y, 1)), 1), 5) for _ in range(4)]
-        for y in labels
-    ]
-    assert compute_accuracy(fit_table(rows).scores, labels) > 0.98
-
-
 @pytest.mark.sweep
 def test_default_reaches_target_accuracy_on_demo_2():
     runs = [toy(seed, demo=2) for seed in range(1000, 1300, 10)]
@@ -442,10 +385,7 @@ def test_default_reaches_target_accuracy_on_demo_2():
 
 @pytest.mark.parametrize("seed", mark_sweep_after(range(6), 2))
 @pytest.mark.parametrize("has_problems", [False, True])
-def test_scores_are_invariant_to_permutation_and_rescaling(
-    has_problems, seed, monkeypatch
-):
-    monkeypatch.setattr(threshold, "EM_MAX_ROWS", 200)
+def test_scores_are_invariant_to_permutation_and_rescaling(has_problems, seed):
     rng = random.Random(seed)
     data = simulate_scores(seed, (1.5, 1, 1, 0.5, -1)).select_rows(range(480))
     rows = [
@@ -456,10 +396,12 @@ def test_scores_are_invariant_to_permutation_and_rescaling(
         [None if rows[i][j] is None else 0.1 * rows[i][j] + 7 for j in columns]
         for i in order
     ]
-    default_result = fit_table(rows, *(data[2:4] if has_problems else ())).scores
-    actual = fit_table(
-        transformed, *(data.select_rows(order)[2:4] if has_problems else ())
-    ).scores
+    if has_problems:
+        default_result = fit_table(rows, *data[2:4]).scores
+        actual = fit_table(transformed, *data.select_rows(order)[2:4]).scores
+    else:
+        default_result = fit_table(rows, prior=0.4).scores
+        actual = fit_table(transformed, prior=0.4).scores
     assert actual == approx([default_result[i] for i in order], abs=1e-6)
 
 
@@ -475,7 +417,8 @@ def test_sample_labels_propagate_to_equal_answers():
     rows, problems, answers = [[1], [1], [0], [0]] * 2, "ppppqqqq", "aabbaabb"
     labels = [True, None, False, None, True, None, None, None]
     assert (
-        fit_table(rows, problems, answers, labels, "sample").training_label_count == 4
+        fit_table(rows, problems, answers, labels, "sample").model.training_label_count
+        == 4
     )
 
 
@@ -524,63 +467,32 @@ def test_subsampling_covers_the_whole_score_range(prior, monkeypatch):
     assert data.accuracy(fit_table(data.votes).scores) > 0.97
 
 
-# ---- What callers pass
-
-
-def test_nan_is_missing_in_scores_answers_and_labels():
-    data = toy(1000, n_candidates=4)
-
-    def fit_with_missing(missing_value):
-        rows = [
-            [missing_value if i % 3 else row[0], *row[1:]]
-            for i, row in enumerate(data.scores)
-        ]
-        answers = [a if i % 5 else missing_value for i, a in enumerate(data.answers)]
-        labels = [
-            float(y) if i < 40 else missing_value for i, y in enumerate(data.labels)
-        ]
-        fit = fit_table(rows, data.problems, answers, labels, "sample")
-        return fit, fit.score(rows[:4], answers[:4])
-
-    assert fit_with_missing(math.nan) == fit_with_missing(None)
-
-
-@pytest.mark.parametrize("nullable", [False, True])
-def test_numpy_and_pandas_inputs_equal_list_inputs(nullable):
-    pandas = pytest.importorskip("pandas")
-    data = toy(1000, n_candidates=4)
-    rows = [[None if i % 3 else row[0], *row[1:]] for i, row in enumerate(data.scores)]
-    answers = [str(a) if i % 5 else None for i, a in enumerate(data.answers)]
-    lists = [rows, data.problems, answers, mask_labels(data, range(40))]
-    expected = fit_table(*lists, "sample")
-
-    index = range(len(rows), 0, -1)  # as after sorting or filtering
-    frames = [
-        pandas.DataFrame(rows, index),
-        *(pandas.Series(x, index) for x in lists[1:]),
-    ]
-    frames = [frame.convert_dtypes() for frame in frames] if nullable else frames
-    arrays = [frame.to_numpy() for frame in frames]
-    assert fit_table(*frames, "sample") == fit_table(*arrays, "sample") == expected
-    new_scores = expected.score(arrays[0][:4], arrays[2][:4])
-    assert new_scores == expected.score(rows[:4], answers[:4])
+# ---- Missing values
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        ({"labels": ["yes", "no"]}, "got 'yes'"),
-        ({"labels": [1, -1]}, "got -1"),
-        ({"problems": [1, math.nan]}, "problems.1. must be an id"),
-        ({"labels_are": "random"}, "got 'random'"),
-        ({"rows": [[1], ["good"]]}, "rows.1. must be a list of numbers"),
-        ({"rows": [0.5, 0.7]}, "rows.0. must be a list of numbers"),
-        ({"rows": [[1], [math.inf]]}, "finite"),
-    ],
+    ("values", "expected_sign"),
+    [([9, 8, 7, 1, 2, None], 0), ([1, 1, 0, 0, 0, None], 1)],
+    ids=["a score takes the problem's mean", "a vote takes the column's"],
 )
-def test_invalid_arguments_raise_value_error(arguments, message):
-    with pytest.raises(ValueError, match=message):
-        fit_table(**{"rows": [[1], [0]], **arguments})
+def test_missing_value_in_a_hard_problem(values, expected_sign):
+    column = build_column([math.nan if x is None else x for x in values])
+    _, rescaled_column = combined.rescale_column(column, positions("eeehhh"))
+    value = round(rescaled_column[-1], 9)
+    assert (value > 0) - (value < 0) == expected_sign
+
+
+@pytest.mark.parametrize("candidate_count", [2, 8])
+def test_sparse_ratings_select_as_well_as_their_mean(candidate_count):
+    rng = random.Random(0)
+    labels = [rng.random() < 0.4 for _ in range(800)]
+    rows = [
+        [rng.gauss(1.5 * y, 1) if rng.random() < 0.1 else None for _ in range(30)]
+        for y in labels
+    ]
+    data = in_problems(Data(rows, labels), candidate_count)
+    baseline = data.accuracy(compute_mean_scores(transpose(rows)))
+    assert data.accuracy(fit_table(rows, data.problems).scores) > baseline - 0.03
 
 
 def test_candidate_with_no_score_ranks_last():
@@ -602,18 +514,7 @@ def test_row_that_no_one_sided_verifier_rejects_ranks_first():
     assert unflagged > flagged
 
 
-def test_score_rejects_different_pandas_column_names():
-    pandas = pytest.importorskip("pandas")
-    data = simulate_scores(0)
-    frame = pandas.DataFrame(data.scores, columns=list("abcde"))
-    fit = fit_table(frame, data.problems)
-    assert fit.score(frame[:4]) == fit.score(data.scores[:4])
-    for other_frame in frame[list("edcba")], frame.rename(columns={"a": "x"}):
-        with pytest.raises(ValueError, match=r"columns \['a', 'b'.* got \['[ex]'"):
-            fit.score(other_frame)
-
-
-# ---- Uninformative columns, and imbalanced classes
+# ---- Uninformative columns
 
 
 @pytest.mark.parametrize("flag_rate", mark_sweep_after([0.05, 0.02, 0.15], 1))
@@ -633,20 +534,6 @@ def test_filter_factors_match_a_worked_example():
     # Three verifiers correlate at 0.5, the fourth with none, and the fifth is constant.
     r = [[1, 0.5, 0.5, 0, 0], [0.5, 1, 0.5, 0, 0], [0.5, 0.5, 1, 0, 0]]
     r += [[0, 0, 0, 1, 0], [0] * 5]
-    factors = combined.compute_filter_factors([1, 1, 1, 1, 0], r, row_count=400)
-    assert factors[:4] == approx([1, 1, 1, 0.05 / (0.3 * 0.5)])
-    identity = [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
-    assert combined.compute_filter_factors([1, 1, 1], identity, 400) == [1, 1, 1]
-
-
-@pytest.mark.parametrize("prior", [0.01, 0.1, 0.9, 0.99])
-def test_probabilities_are_classified_at_any_prior(prior):
-    rng = random.Random(0)
-    labels = [rng.random() < prior for _ in range(1000)]
-    rows = [[sigmoid(rng.gauss(4 * y - 2, 1.5)) for _ in range(4)] for y in labels]
-    assert compute_accuracy(fit_table(rows).scores, labels) > 0.98
-
-
-def test_threshold_can_accept_all_rows_or_none():
-    assert threshold.choose_threshold([1, 2, 3], 1, {}) < 1
-    assert threshold.choose_threshold([1, 2, 3], 0, {}) > 3
+    # The median agreement is 0.5, which is three standard errors at 36 rows.
+    assert combined.compute_filter_factors([1, 1, 1, 1, 0], r, 37)[:4] == [1, 1, 1, 0]
+    assert combined.compute_filter_factors([1, 1, 1, 1, 0], r, 35) == [1] * 5

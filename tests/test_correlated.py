@@ -7,6 +7,7 @@ from helpers import SEEDS, mark_sweep_after
 
 from lecture03.common import real_table
 from lecture03.common.baselines import weaver
+from lecture03.common.likelihood import compute_log_likelihood
 from lecture03.common.panels import (
     flatten_dataset,
     in_problems,
@@ -15,7 +16,6 @@ from lecture03.common.panels import (
     with_copies,
 )
 from lecture03.correlated import fit_correlated_votes
-from lecture03.em_step_by_step import compute_log_likelihood
 from verifier_tools import mean
 from weaver_demo import em_weak_supervision
 

@@ -13,8 +13,8 @@ from helpers import list_parameters, mark_sweep_after, read_data_rows
 from pytest import approx
 
 import weaver_demo as wd
+from lecture03.common.likelihood import compute_log_likelihood
 from lecture03.common.panels import planted
-from lecture03.em_step_by_step import compute_log_likelihood
 from weaver_demo import Fit, em_weak_supervision, posterior
 
 PANEL = [(0.85, 0.3), (0.75, 0.25), (0.8, 0.1), (0.52, 0.48), (0.3, 0.7), (0.7, 0.2)]

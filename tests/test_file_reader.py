@@ -186,6 +186,7 @@ def test_columns_named_judge_and_score_can_be_wide(load_table):
         ["0.5", "1/2", ".50", "2 / 4", "5e-1", "+0.5."],
         ["1000", "1,000", "1000.0"],
         ["x + 1", "X+1.", " x +1 "],
+        ["Bogot\xe1", "bogota\u0301", "BOGOTA\u0301"],
         ["1e999999999"],
         ["1/0"],
     ],
@@ -206,6 +207,8 @@ def test_different_answers_stay_distinct():
         "x+1",
         "1,2",
         "12",
+        "2³",
+        "23",
         "0",
     ]
     assert len(set(map(normalize_answer, answers)) - {None}) == len(answers)

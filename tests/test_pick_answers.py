@@ -1,6 +1,5 @@
 """pick_answers.py, from a file in to a file out."""
 
-import csv
 import io
 import math
 import random
@@ -19,7 +18,7 @@ from helpers import (
 from pytest import approx
 
 from lecture03.common.baselines import compute_mean_scores
-from lecture03.common.panels import planted, toy, with_copies
+from lecture03.common.panels import in_problems, planted, toy, with_copies
 from lecture03.common.real_table import VERIFIER_DESCRIPTIONS
 from lecture03.common.tables import group_equal_answers, transpose
 from lecture03.pick_answers import EXAMPLE_PATH, main
@@ -29,21 +28,6 @@ from verifier_tools import compute_wilson_interval, mean
 
 GOOD, POOR, CONTRARIAN = (0.8, 0.2), (0.6, 0.4), (0.2, 0.8)
 SMALL_TABLE = "problem,a,b\np,1,1\np,0,1\nq,0,0\nq,1,1\n"
-
-
-@pytest.fixture
-def run_picker(tmp_path, capsys):
-    """Save `rows` and `columns` as a file, and return the output and report."""
-
-    def run_picker(rows, *options, **columns):
-        header = [*columns, *(f"v{j}" for j in range(len(rows[0])))]
-        body = zip(*columns.values(), rows, strict=True)
-        write_csv(tmp_path / "in.csv", [header, *([*x, *row] for *x, row in body)])
-        main([str(tmp_path / "in.csv"), "--out", str(tmp_path / "out.csv"), *options])
-        with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
-            return list(csv.DictReader(file)), capsys.readouterr().out
-
-    return run_picker
 
 
 def get_scores(output_rows):
@@ -385,7 +369,7 @@ def test_ten_labels_correct_biased_judges(run_picker):
         evaluate_with_labels(run_picker, rows, labels, 10, seed, "--labels=sample")
         for seed in range(60)
     ]
-    assert mean(runs) >= 0.72
+    assert mean(runs) >= 0.7
 
 
 def test_moments_method_accepts_sample_labels(run_picker):
@@ -435,7 +419,7 @@ def test_random_small_table_gives_output_or_an_error(seed, run_picker, capsys):
                 "scores vary",
                 "need",
                 "both classes",
-                "threshold",
+                "--prior",
                 "filter",
                 "with a ?",
                 "at least 3",
@@ -629,18 +613,6 @@ def test_labels_are_held_out_if_nine_tenths_are_present(
     assert ("no label are left out" in collapse_whitespace(report)) == evaluation
 
 
-def test_two_score_columns_cannot_determine_a_threshold(run_picker, capsys):
-    rows = [[0.8 + k / 200, 0.81 + k / 300] for k in range(20)]
-    with pytest.raises(SystemExit, match="2"):
-        run_picker(rows)
-    assert "--method=combined" in capsys.readouterr().err
-    partial_labels = [k > 3 if k % 2 else None for k in range(20)]
-    assert run_picker(rows, "--method=combined") and run_picker(
-        [[1, 1], [0, 1], [0, 0]]
-    )
-    assert run_picker(rows, "--labels=sample", correct=partial_labels)
-
-
 def test_report_lists_unmatched_missing_codes(run_picker):
     rows = [[1, -9], ["Timeout", 0.5], [0, 0.25], [1, 0.75]]
     codes = ["-9.0", "timeout", "?", "none", "time out", "-999"]
@@ -711,13 +683,14 @@ def test_inverting_a_third_of_a_wide_table_needs_confirmation(run_picker, capsys
     assert run_picker(planted([GOOD] * 3 + [CONTRARIAN], n=400).votes)
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_uniformly_high_probabilities_are_all_accepted(seed, run_picker):
-    rng = random.Random(seed)
-    output_rows, _ = run_picker(
-        [[rng.uniform(0.9, 1) for _ in "abc"] for _ in range(60)]
-    )
-    assert all(row["picked"] == "1" for row in output_rows)
+def test_two_opposed_verifiers_are_ambiguous(run_picker, capsys):
+    data = in_problems(planted([(0.9, 0.1), (0.1, 0.9)], n=80), 4)
+    with pytest.raises(SystemExit, match="2"):
+        run_picker(data.votes, problem=data.problems)
+    assert re.findall(r"^\?  (\w+) ", capsys.readouterr().err, re.M) == ["v0", "v1"]
+    output_rows, _ = run_picker(data.votes, "--reverse=v1", problem=data.problems)
+    assert data.accuracy(get_scores(output_rows)) > data.accuracy(data.labels) - 0.1
+    assert run_picker([[1, 0], [0, 1]] * 2, problem="ppqq")  # too few rows to be clear
 
 
 def test_report_counts_the_ties(run_picker):

@@ -15,6 +15,11 @@ MAX_SPARSE_DENSITY = 0.1  # under this fraction of nonzero cells, visit only tho
 DENSITY_SAMPLE_SIZE = 50  # rows that are enough to estimate that fraction
 
 
+def round_scores(scores: Sequence[float]) -> list[float]:
+    """Round `scores`, so that the order of additions cannot break a true tie."""
+    return [round(score, DECIMALS) for score in scores]
+
+
 def compute_max_change(previous: Sequence[float], current: Sequence[float]) -> float:
     """Return the largest absolute difference between `previous` and `current`."""
     return max(abs(new - old) for old, new in zip(previous, current, strict=True))

@@ -9,7 +9,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from lecture03.common.tables import Ids, Scores, transpose
+from lecture03.common.tables import Scores, transpose
 from verifier_tools import Vote
 
 MIN_ONE_SIDED_VOTES = 10  # fewer votes than this may all be equal by chance
@@ -61,6 +61,20 @@ def build_columns(rows: Sequence[Scores]) -> list[Column]:
     return columns
 
 
+def is_vote_column(column: Column) -> bool:
+    """Return whether `column` holds votes, and not scores.
+
+    Votes have two values, such as 0 and 1, -1 and 1, or 1 and 2. The smaller is 0 or 1,
+    apart from its sign. So ratings that all happen to be 4 or 5 are still scores.
+    """
+    values = set()
+    for score in column.scores:
+        values.add(score)
+        if len(values) > 2:
+            return False
+    return min(map(abs, values), default=0) in (0, 1)
+
+
 def infer_fill_value(column: Column) -> Vote:
     """Return the vote that a missing value implies, if `column` is one-sided.
 
@@ -99,20 +113,3 @@ def find_unscored_rows(
     for column in columns:
         indices.difference_update(column.indices)
     return indices
-
-
-def rank_incomplete_last(
-    scores: Sequence[float], unscored_indices: Iterable[int], answers: Ids
-) -> list[float]:
-    """Put the rows at `unscored_indices` below all `scores`, then those with no answer.
-
-    >>> rank_incomplete_last([3, 2, 1], unscored_indices=[1], answers=[None, 7, 9])
-    [-2, -1, 1]
-    """
-    new_scores = list(scores)
-    unanswered_indices = [i for i, answer in enumerate(answers) if answer is None]
-    for indices in unscored_indices, unanswered_indices:
-        penalty = max(new_scores) - min(new_scores) + 1
-        for i in indices:
-            new_scores[i] -= penalty
-    return new_scores

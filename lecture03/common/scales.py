@@ -4,8 +4,9 @@ import math
 from array import array
 from collections.abc import Sequence
 
+from lecture03.common.columns import Column
 from lecture03.common.tables import Groups, Scores, drop_missing
-from verifier_tools import Vote
+from verifier_tools import Row, Vote
 
 MIN_STD = 1e-12  # a standard deviation below this is rounding error
 VOTE_SIGNS = {1: 1, 0: -1, None: 0}
@@ -49,6 +50,11 @@ def find_median_threshold(scores: Sequence[float]) -> float:
     return median
 
 
+def binarize_at_median(column: Column, abstention: Vote = None) -> Row:
+    threshold = find_median_threshold(column.scores)
+    return column.expand([1 if x > threshold else 0 for x in column.scores], abstention)
+
+
 def min_max(column: Scores) -> Scores:
     """Min-max scale `column` to [0, 1]: (score - minimum) / (maximum - minimum)."""
     scores = drop_missing(column)
@@ -88,6 +94,17 @@ def divide_by_std(centered_scores: Sequence[float], std: float) -> Sequence[floa
     return array("d", [score / std for score in centered_scores])
 
 
+def fill_group_means(column: Scores, groups: Groups = ()) -> list[float]:
+    """Replace each missing value in `column` by the mean of its group, or of all."""
+    filled_scores = [0.0] * len(column)
+    for indices in groups or [range(len(column))]:
+        group_mean = compute_column_mean([column[i] for i in indices])
+        for i in indices:
+            score = column[i]
+            filled_scores[i] = group_mean if score is None else score
+    return filled_scores
+
+
 def standardize_column(column: Scores, groups: Groups = ()) -> Sequence[float]:
     """Center `column` within each of `groups`, and scale it to variance 1.
 
@@ -96,11 +113,5 @@ def standardize_column(column: Scores, groups: Groups = ()) -> Sequence[float]:
     >>> list(standardize_column([0, 4, 6, 10], groups=[[0, 1], [2, 3]]))
     [-1.0, 1.0, -1.0, 1.0]
     """
-    filled_scores = [0.0] * len(column)
-    for indices in groups or [range(len(column))]:
-        group_mean = compute_column_mean([column[i] for i in indices])
-        for i in indices:
-            score = column[i]
-            filled_scores[i] = group_mean if score is None else score
-    centered_scores = center_scores(filled_scores, groups)
+    centered_scores = center_scores(fill_group_means(column, groups), groups)
     return divide_by_std(centered_scores, compute_std(centered_scores, len(column)))

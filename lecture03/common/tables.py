@@ -45,3 +45,15 @@ def group_equal_answers(problems: Ids, answers: Ids) -> list[list[int]]:
         return i if answers[i] is None else (problems[i], answers[i])
 
     return positions(map(get_key, range(len(problems))))
+
+
+def is_constant_within(values: Iterable[Hashable], keys: Ids) -> bool:
+    """Return whether rows with equal `keys` always have equal `values`."""
+    first_values: dict[Hashable, Hashable] = {}
+    pairs = zip(keys, values, strict=True)
+    return all(first_values.setdefault(key, value) == value for key, value in pairs)
+
+
+def is_unique(values: Ids, min_fraction: float = 1) -> bool:
+    """Return whether at least `min_fraction` of `values` are distinct."""
+    return len(set(values)) >= min_fraction * len(values)

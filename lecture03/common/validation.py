@@ -1,13 +1,89 @@
-"""Validate a caller's scores, and convert NumPy or pandas objects to lists.
+"""Validate a caller's table, and convert NumPy, PyTorch or pandas objects to lists.
 
 Those libraries write a missing value as NaN or as pandas.NA. Here it is always None.
 """
 
 import math
-from collections.abc import Iterable, Sequence, Sized
-from typing import Any
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set, Sized
+from typing import Any, NamedTuple
 
-from lecture03.common.tables import Labels, Scores, drop_missing
+from lecture03.common.tables import Ids, Labels, Scores, drop_missing
+
+
+class Table(NamedTuple):
+    """A caller's arguments as lists. One that was left out is empty."""
+
+    rows: list[Scores]
+    column_names: list[object]  # of a DataFrame
+    problems: Ids
+    answers: Ids
+    labels: Labels
+
+
+def convert_table(rows: Any, problems: Any, answers: Any, labels: Any) -> Table:
+    """Return the arguments of `fit_table` as lists, or raise ValueError."""
+    validate_indexes(rows=rows, problems=problems, answers=answers, labels=labels)
+    column_names = list(getattr(rows, "columns", ()))
+    table = Table(
+        convert_rows(rows, column_names),
+        column_names,
+        convert_values(problems, "problems"),
+        convert_values(answers, "answers"),
+        convert_values(labels, "labels"),
+    )
+    validate_scores(
+        table.rows, problems=table.problems, answers=table.answers, labels=table.labels
+    )
+    if None in table.problems:
+        index = table.problems.index(None)
+        raise ValueError(f"problems[{index}] must be an id, got None")
+    for label in table.labels:
+        if label not in (True, False, None):
+            raise ValueError(f"labels must be True, False or None, got {label!r}")
+    return table._replace(
+        answers=[normalize_unicode(answer) for answer in table.answers],
+        labels=[None if label is None else bool(label) for label in table.labels],
+    )
+
+
+def validate_indexes(**arguments: Any) -> None:
+    """Raise ValueError if two pandas objects in `arguments` differ in their index."""
+    names = [name for name in arguments if hasattr(arguments[name], "iloc")]
+    for name in names[1:]:
+        if not arguments[name].index.equals(arguments[names[0]].index):
+            raise ValueError(
+                f"{name} must have the same index as {names[0]}, in the same order. To "
+                f"match them by position, pass {name}.to_numpy()"
+            )
+
+
+def validate_columns(
+    table: Table, fitted_names: Sequence[object], fitted_count: int
+) -> None:
+    """Raise ValueError unless `table` has the columns that were fitted."""
+    if table.column_names and fitted_names and table.column_names != fitted_names:
+        raise ValueError(
+            f"rows must have the columns {fitted_names} that were fitted, in that "
+            f"order, got {table.column_names}"
+        )
+    if len(table.rows[0]) != fitted_count:
+        raise ValueError(
+            f"rows must have the {fitted_count} columns that were fitted, got "
+            f"{len(table.rows[0])}"
+        )
+
+
+def convert_to_list(values: Any, name: str) -> list[Any]:
+    """Return `values` as a list. `name` is the caller's parameter, for the error."""
+    if hasattr(values, "to_numpy"):  # a loop over a DataFrame would give its names
+        values = values.to_numpy()
+    if hasattr(values, "tolist"):  # an array or a tensor
+        values = values.tolist()
+    # A loop over a dict would give its keys, and a set has no order.
+    if isinstance(values, Mapping | Set) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list, got {values!r:.60}")
+    return list(values)
 
 
 def is_missing(value: Any) -> bool:
@@ -17,44 +93,47 @@ def is_missing(value: Any) -> bool:
         return True
 
 
-def convert_values(values: Iterable[Any]) -> list[Any]:
-    """Return `values` as a list, with None for each missing value.
+def convert_values(values: Any, name: str) -> list[Any]:
+    """Return `values`, one for each row, as a list with None for each missing value.
 
-    >>> convert_values(["a", float("nan"), None])
+    >>> convert_values(["a", float("nan"), None], "answers")
     ['a', None, None]
     """
-    return [None if is_missing(value) else value for value in values]
+    if values is None:
+        return []
+    converted_values = []
+    for i, value in enumerate(convert_to_list(values, name)):
+        if hasattr(value, "tolist"):  # in a dict, equal tensors would be different keys
+            value = value.tolist()
+        if not isinstance(value, Hashable):
+            raise ValueError(f"{name}[{i}] must be a single value, got {value!r:.60}")
+        converted_values.append(None if is_missing(value) else value)
+    return converted_values
 
 
-def convert_rows(rows: Any) -> list[Scores]:
+def normalize_unicode(answer: Hashable) -> Hashable:
+    """Give a text `answer` one encoding for each accented letter."""
+    return unicodedata.normalize("NFC", answer) if isinstance(answer, str) else answer
+
+
+def convert_rows(rows: Any, column_names: Sequence[object]) -> list[Scores]:
     """Return each of `rows` as a list of floats, with None for each missing value."""
-    if hasattr(rows, "to_numpy"):  # a loop over a DataFrame would give its column names
-        rows = rows.to_numpy()
     score_rows: list[Scores] = []
-    for i, row in enumerate(rows):
-        try:
-            score_rows.append([None if is_missing(x) else float(x) for x in row])
-        except TypeError, ValueError:
-            raise ValueError(
-                f"rows[{i}] must be a list of numbers or None, got {row!r}"
-            ) from None
+    for i, row in enumerate(convert_to_list(rows, "rows")):
+        if isinstance(row, str | bytes):
+            raise ValueError(f"rows[{i}] must be a list, got {row!r:.60}")
+        scores = []
+        for j, value in enumerate(convert_to_list(row, f"rows[{i}]")):
+            try:
+                scores.append(None if is_missing(value) else float(value))
+            except TypeError, ValueError, OverflowError:
+                column_name = column_names[j] if column_names else j
+                raise ValueError(
+                    f"column {column_name!r} of rows must hold numbers or None, got "
+                    f"{value!r:.60} in rows[{i}]"
+                ) from None
+        score_rows.append(scores)
     return score_rows
-
-
-def get_column_names(rows: Any) -> list[object]:
-    """Return the column names of a DataFrame `rows`. The default 0, 1, ... are none."""
-    names = list(getattr(rows, "columns", ()))
-    return [] if names == list(range(len(names))) else names
-
-
-def convert_labels(labels: Iterable[Any]) -> Labels:
-    """Return `labels` as a list of True, False and None."""
-    boolean_labels: list[bool | None] = []
-    for label in convert_values(labels):
-        if label not in (True, False, None):
-            raise ValueError(f"labels must be True, False or None, got {label!r}")
-        boolean_labels.append(None if label is None else bool(label))
-    return boolean_labels
 
 
 def validate_scores(rows: Sequence[Scores], **row_values: Sized) -> None:

@@ -104,12 +104,12 @@ def check_label_copies(table: ScoreTable) -> None:
 
 
 def check_directions(table: ScoreTable, result: ScoringResult) -> None:
-    """Raise AmbiguousSchemaError if `result` inverts a third of a wide `table`."""
-    fit = result.output.combined_fit
+    """Raise AmbiguousSchemaError if a third of a wide `table` opposes the rest."""
+    model = result.output.combined_model
     is_long = any(column.role is Role.VOTE for column in table.columns)
-    if not fit or fit.training_label_count or is_long:
+    if not model or model.training_label_count or is_long:
         return
-    names = [result.panel.names[j] for j in fit.inverted_indices]
+    names = [result.panel.names[j] for j in model.opposed_indices]
     if 3 * len(names) >= len(result.panel.names):
         columns = mark_ambiguous(table, names, "lower is better here, or in the others")
         choices = dict.fromkeys(["--reverse", "--verifiers"], list(table.verifiers))

@@ -3,6 +3,7 @@
 import math
 import re
 import sys
+import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -34,6 +35,7 @@ DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?%?")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")  # or else three decimals
 POINT_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")  # beside decimal commas
 RATING = re.compile(r"(\d+(?:\.\d+)?) ?/ ?([1-9]\d*)")  # such as 8/10
+FRACTION_SIGN = re.compile(r"\d ?[%/]")  # as in 80% or 8/10
 NUMBER_LIKE = re.compile(r"[-+(]?\d[\d.,'\s]*\)?")  # such as 1,234.5
 # A verdict or a rating at the start of a text, or a verdict at its end.
 VERDICT = "|".join(word for word in f"{YES_WORDS} {NO_WORDS}".split() if len(word) > 1)
@@ -55,7 +57,8 @@ type CellValues = Mapping[str, float | None]  # the value of each distinct cell
 
 def normalize_cell(cell: str) -> str:
     """Return `cell` without its case, its extra spacing, or a final full stop."""
-    text = cell.casefold().replace("\N{MINUS SIGN}", "-")
+    # NFC gives an accented letter one encoding. NFKC would also turn 2³ into 23.
+    text = unicodedata.normalize("NFC", cell.casefold()).replace("\N{MINUS SIGN}", "-")
     return " ".join(text.split()).removesuffix(".")
 
 
@@ -150,6 +153,27 @@ class CellParser:
                     self.matched_codes.add(code)
                     answers[cell] = None
         return [answers[cell] for cell in self.get_ids(name)]
+
+    def parse_threshold(
+        self, names: Sequence[str], text: str | None
+    ) -> dict[str, float]:
+        """Return the value of --threshold, which is `text`, for each of `names`."""
+        if text is None:
+            return {}
+        threshold = parse_number(text)
+        if threshold is None:
+            raise ValueError(f"--threshold must be a number, got {text!r}")
+        if threshold > 1 and not FRACTION_SIGN.search(text):  # 80% is read as 0.8
+            for name in names:
+                examples = list(
+                    filter(FRACTION_SIGN.search, self.table.get_first_cells(name))
+                )
+                if examples:
+                    raise ValueError(
+                        f"write --threshold as column {name!r} writes its scores, such "
+                        f"as {quote_argument(examples[0])}, got {text}"
+                    )
+        return dict.fromkeys(names, threshold)
 
     def get_scores(self, name: str) -> Sequence[float]:
         """Return the values of column `name`, or raise ValueError if it has none."""

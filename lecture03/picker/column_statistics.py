@@ -3,29 +3,17 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 from lecture03.common.columns import Column
-from lecture03.common.tables import Ids, Labels, positions
+from lecture03.common.tables import Ids, Labels, is_unique, positions
 
 NEARLY_ALL = 0.9  # the fraction of rows or problems that allows for a few exceptions
 MIN_INDEX_ROWS = 4  # on fewer, any ratings may look like an index
 MIN_COPY_LABELS = 30  # a good verifier often matches fewer labels by chance
 MIN_RANKED_PROBLEMS = 3  # on fewer, any ratings may look like ranks with ties
 MAX_WHOLE_SCORE = 100  # no usual rating scale goes further
-
-
-def is_constant_within(values: Iterable[Hashable], keys: Ids) -> bool:
-    """Return whether rows with equal `keys` always have equal `values`."""
-    first_values: dict[Hashable, Hashable] = {}
-    pairs = zip(keys, values, strict=True)
-    return all(first_values.setdefault(key, value) == value for key, value in pairs)
-
-
-def is_unique(values: Ids, min_fraction: float = 1) -> bool:
-    """Return whether at least `min_fraction` of `values` are distinct."""
-    return len(set(values)) >= min_fraction * len(values)
 
 
 def forms_groups(ids: Ids, members: Ids) -> bool:

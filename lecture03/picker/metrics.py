@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from lecture03.common.algebra import DECIMALS
+from lecture03.common.algebra import DECIMALS, round_scores
 from lecture03.common.baselines import count_equal_answers
 from lecture03.common.columns import Column, fill_one_sided
 from lecture03.common.grading import evaluate_scores
@@ -16,10 +16,10 @@ from lecture03.common.pair_counts import (
     measure_pair,
     pack_column,
 )
-from lecture03.common.scales import VOTE_SIGNS
-from lecture03.picker.methods import binarize_at_median, run_method
+from lecture03.common.scales import VOTE_SIGNS, binarize_at_median
+from lecture03.picker.methods import run_method
 from lecture03.picker.score_table import ScoreTable
-from lecture03.picker.selection import ScoringResult, group_rows, round_scores
+from lecture03.picker.selection import ScoringResult, group_rows
 from verifier_tools import Z_95, flatten, mean
 
 PAIR_COUNT = 3  # enough to show a group of three

@@ -20,6 +20,7 @@ class ReaderOptions(NamedTuple):
     yes: Sequence[str] = ()
     no: Sequence[str] = ()
     missing: Sequence[str] = ()
+    threshold: str | None = None
     records: Literal["problems", "candidates"] | None = None
     encoding: str = "UTF-8"
 

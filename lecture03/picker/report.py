@@ -67,6 +67,10 @@ def describe_method(
     if table.answers and not result.panel.answers:
         yield "Answers are not pooled: no problem has two that differ."
     yield f"Method: {result.method} ({METHOD_DESCRIPTIONS[result.method]})."
+    model = result.output.combined_model
+    if model and model.positive_rate:
+        rate, source = model.positive_rate
+        yield f"Fraction of rows to accept: {rate:.2f}, from {source}."
     margins = [result.selections[i].margin for i, *_ in group_rows(table)]
     rule = "the first candidate is selected" if table.problems else "it is rejected"
     yield f"Ties: {margins.count(0):,} of {len(margins):,}. On a tie, {rule}."
@@ -74,8 +78,7 @@ def describe_method(
     if label_count:
         text = f"Labels: {label_count:,}. They override their rows and equal answers."
         yield f"{text} {describe_label_use(result)}"
-    fit = result.output.combined_fit
-    if result.method == "moments" or (fit and fit.training_label_count):
+    if result.method == "moments" or (model and model.training_label_count):
         return
     yield "This assumes that the verifiers, taken together, beat chance."
     if metrics.is_at_chance:
@@ -86,15 +89,15 @@ def describe_method(
 
 
 def describe_label_use(result: ScoringResult) -> str:
-    fit = result.output.combined_fit
+    model = result.output.combined_model
     if result.method == "moments":
         return "They also set the prior and the threshold."
-    if not fit:
+    if not model:
         return "They do not update the weights."
     if not result.is_sample:
         return "They do not update the weights: for a sample, add --labels=sample."
-    if fit.training_label_count:
-        return f"{fit.training_label_count:,} rows also update the weights."
+    if model.training_label_count:
+        return f"{model.training_label_count:,} rows also update the weights."
     scope = " in a fully labelled problem" if result.panel.problems else ""
     return f"They do not update the weights: that takes both classes{scope}."
 
@@ -111,9 +114,8 @@ def format_verifiers(
     columns: dict[str, list[str]] = {}  # under each title, a cell for each of `names`
     is_inverted = [False] * len(names)
     legend = []
-    if output.combined_fit:
-        total = sum(map(abs, output.combined_fit.weights)) or 1
-        weights = [weight / total for weight in output.combined_fit.weights]
+    if output.combined_model:
+        weights = output.combined_model.compute_weight_fractions()
         columns["weight"] = [f"{weight:+.2f}" for weight in weights]
         is_inverted = [weight <= -MIN_VISIBLE_WEIGHT for weight in weights]
     if output.em_fit:

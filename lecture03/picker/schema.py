@@ -11,7 +11,7 @@ Any other column is ambiguous, which is an error (ambiguity.py). Nothing here gu
 
 from typing import NamedTuple
 
-from lecture03.common.tables import Ids
+from lecture03.common.tables import Ids, is_constant_within, is_unique
 from lecture03.picker import column_names as naming
 from lecture03.picker import column_statistics as stats
 from lecture03.picker.cell_parser import CellParser
@@ -60,7 +60,7 @@ class Schema:
             location = table.format_location(problems.index(""))
             raise ValueError(f"{location} has no {problem_name!r}")
         # Whether some problems have several candidates, and whether most have.
-        is_item_id = stats.is_constant_within(items, problems)
+        is_item_id = is_constant_within(items, problems)
         self.has_problems = bool(problem_name) and not is_item_id
         self.is_grouped = self.has_problems and stats.forms_groups(problems, items)
         # What a skipped column is constant within. With no problems, a crowd's items.
@@ -152,7 +152,7 @@ class Schema:
         if (is_text or reason) and self.may_be_problem(name):
             return Role.AMBIGUOUS_ID, "it groups rows, as problems do"
         cells = parser.table.iterate_cells(name)
-        is_constant = stats.is_constant_within(cells, self.group_ids)
+        is_constant = is_constant_within(cells, self.group_ids)
         may_vote = not (is_text or reason or self.is_long)
         # One problem's votes may all agree by chance.
         if may_vote and (not is_constant or len(parser.get_distinct_values(name)) <= 2):
@@ -160,11 +160,11 @@ class Schema:
         if is_constant:
             return Role.SKIPPED, "one value for each problem"
         filled_cells = [cell for cell in parser.table.get_cells(name) if cell]
-        is_unique = stats.is_unique(filled_cells, stats.NEARLY_ALL)
-        is_free_text = is_text and is_unique
+        is_nearly_unique = is_unique(filled_cells, stats.NEARLY_ALL)
+        is_free_text = is_text and is_nearly_unique
         if is_free_text and not self.is_long and parser.has_verdicts_in_text(name):
             return Role.UNSUPPORTED, "text that may hold verdicts"
-        if (is_text or category is Category.ID) and is_unique:
+        if (is_text or category is Category.ID) and is_nearly_unique:
             return Role.SKIPPED, "text" if is_text else "an id"
         is_topic = category is Category.TOPIC and self.has_problems
         if is_topic and stats.is_contiguous(filled_cells):
@@ -180,7 +180,7 @@ class Schema:
 
     def is_candidate_id(self, name: str) -> bool:
         pairs = zip(self.problems, self.parser.get_ids(name), strict=True)
-        return stats.is_unique([pair for pair in pairs if pair[1]])
+        return is_unique([pair for pair in pairs if pair[1]])
 
     def may_be_id(self, name: str) -> bool:
         has_id_name = categorize_name(name) in (Category.ID, Category.TOPIC)
@@ -195,13 +195,13 @@ class Schema:
             return False
         ids = self.parser.get_ids(name)
         if self.has_problems:
-            is_nested = stats.is_constant_within(self.problems, ids)
+            is_nested = is_constant_within(self.problems, ids)
             if not is_nested or len(set(ids)) <= len(set(self.problems)):
                 return False
         elif len(set(ids)) < (2 if is_id else 3):  # two words are verdicts, or a split
             return False
-        if self.is_long and not stats.is_constant_within(ids, self.item_ids):
-            return Role.PROBLEM not in self.roles and not stats.is_unique(ids)
+        if self.is_long and not is_constant_within(ids, self.item_ids):
+            return Role.PROBLEM not in self.roles and not is_unique(ids)
         return stats.forms_groups(ids, self.item_ids)
 
     def splits_items(self, name: str) -> bool:

@@ -5,13 +5,13 @@ import re
 import sys
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from lecture03.common.columns import Column, build_column
-from lecture03.common.tables import Labels, positions
+from lecture03.common.tables import Labels, is_unique, positions
 from lecture03.picker.column_names import Category, Role, categorize_name
-from lecture03.picker.column_statistics import is_summary, is_unique
+from lecture03.picker.column_statistics import is_summary
 from lecture03.picker.raw_table import validate_size
 from lecture03.picker.reader_options import ReaderOptions, match_names, quote_name
 from lecture03.picker.schema import ColumnInfo, Schema
@@ -36,6 +36,7 @@ class ScoreTable(NamedTuple):
     columns: Sequence[ColumnInfo] = ()  # how the file was read
     reversed_names: Sequence[str] = ()  # by --reverse
     unmatched_codes: Sequence[str] = ()  # of --missing
+    thresholds: Mapping[str, float] = frozendict()  # --threshold, for each verifier
 
 
 def list_voters(schema: Schema) -> list[str]:
@@ -91,12 +92,12 @@ def build_table(schema: Schema) -> ScoreTable:
         candidates=[] if candidate_name is None else parser.get_ids(candidate_name),
         answers=[] if answer_name is None else parser.parse_answers(answer_name),
         labels=read_labels(schema) if Role.CORRECT in roles else [],
+        thresholds=parser.parse_threshold(score_names, schema.options.threshold),
     )
     columns = list(schema.columns)
-    reversed_names = apply_reverse(table, schema.options)  # if long, that is the vote
+    table = apply_reverse(table, schema.options)  # if long, that is the vote
     if schema.is_long:
-        table = pivot_votes(table, schema)
-        reversed_names += apply_reverse(table, schema.options)  # and now any voters
+        table = apply_reverse(pivot_votes(table, schema), schema.options)  # any voters
         for voter in list_voters(schema):
             if voter not in table.verifiers:
                 columns.append(ColumnInfo(voter, Role.SKIPPED, "by an option"))
@@ -111,21 +112,26 @@ def build_table(schema: Schema) -> ScoreTable:
         ids = number_rows(table.problems or [""] * row_count)
         table = table._replace(candidates=ids)
     codes = [code for code in parser.missing_codes if code not in parser.matched_codes]
-    return table._replace(
-        columns=columns, reversed_names=reversed_names, unmatched_codes=codes
-    )
+    return table._replace(columns=columns, unmatched_codes=codes)
 
 
-def apply_reverse(table: ScoreTable, options: ReaderOptions) -> list[str]:
-    """Invert the verifiers of `table` that --reverse names, and return their names."""
+def apply_reverse(table: ScoreTable, options: ReaderOptions) -> ScoreTable:
+    """Invert the verifiers of `table` that --reverse names, with their thresholds."""
     names = list(dict.fromkeys(match_names(options.reverse, table.verifiers)))
+    verifiers, thresholds = dict(table.verifiers), dict(table.thresholds)
     for name in names:
-        column = table.verifiers[name]
+        column = verifiers[name]
         # Votes and probabilities stay in [0, 1], so that a one-sided 0 becomes a 1.
         offset = 1 if all(0 <= score <= 1 for score in column.scores) else 0
         scores = array("d", [offset - score for score in column.scores])
-        table.verifiers[name] = column._replace(scores=scores)
-    return names
+        verifiers[name] = column._replace(scores=scores)
+        if name in thresholds:
+            thresholds[name] = offset - thresholds[name]
+    return table._replace(
+        verifiers=verifiers,
+        thresholds=thresholds,
+        reversed_names=[*table.reversed_names, *names],
+    )
 
 
 def read_labels(schema: Schema) -> Labels:
@@ -180,8 +186,12 @@ def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
     def get_item_values[T](values: Sequence[T]) -> list[T]:
         return [values[row_indices[0]] for row_indices in item_rows] if values else []
 
-    return ScoreTable(
-        columns,
+    thresholds = {}
+    for threshold in long_table.thresholds.values():  # the vote's, if there is one
+        thresholds = dict.fromkeys(columns, threshold)
+    return long_table._replace(
+        verifiers=columns,
+        thresholds=thresholds,
         problems=get_item_values(long_table.problems),
         candidates=get_item_values(long_table.candidates),
         answers=get_item_values(long_table.answers),

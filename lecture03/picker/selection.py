@@ -7,17 +7,18 @@ from typing import NamedTuple
 
 from lecture03.combined import LabelSource
 from lecture03.common.algebra import DECIMALS
-from lecture03.common.columns import (
-    find_unscored_rows,
-    infer_fill_value,
-    rank_incomplete_last,
-)
-from lecture03.common.labels import index_labels, override_scores, propagate_labels
+from lecture03.common.labels import index_labels
+from lecture03.common.preparation import Panel, finalize_scores, prepare_panel
 from lecture03.common.tables import Ids, Labels, positions
-from lecture03.picker.methods import MethodOutput, Panel, run_method
+from lecture03.common.threshold import (
+    UNKNOWN_RATE_MESSAGE,
+    RateOptions,
+    UnknownRateError,
+)
+from lecture03.picker.methods import MethodOutput, run_method
 from lecture03.picker.score_table import ScoreTable
 from verifier_tools import flatten
-from weaver_demo import MIN_VERIFIERS, pick
+from weaver_demo import pick
 
 MIN_EVALUATION_FRACTION = 0.9  # a label column this full was meant for evaluation
 
@@ -71,49 +72,34 @@ def split_labels(
 
 def score_candidates(
     table: ScoreTable,
-    method: str | None = None,
+    method: str = "combined",
     dev_count: int | None = None,
     labels_are: LabelSource | None = None,
+    prior: float | None = None,
 ) -> ScoringResult:
-    """Score every row of `table` by `method`, or else by the default method."""
-    panel = Panel(table)
+    """Score every row of `table` by `method`, and select the best."""
     labels, held_out_indices = split_labels(table, dev_count, labels_are)
     is_sample = dev_count is not None or labels_are == "sample"
     sample_labels = labels if is_sample else ()
-    if method is None:
-        check_threshold_identifiability(panel, sample_labels)
-        method = "combined"
-    output = run_method(method, panel, sample_labels)
 
-    scores = output.scores
-    if panel.problems:
-        fill_values = map(infer_fill_value, panel.columns)
-        unscored_indices = find_unscored_rows(panel.columns, fill_values)
-        scores = rank_incomplete_last(scores, unscored_indices, table.answers)
-    propagated_labels = propagate_labels(labels, panel.problems, panel.answers)
-    scores = override_scores(round_scores(scores), propagated_labels)
+    panel = prepare_panel(table.verifiers, table.problems, table.answers)
+    try:
+        output = run_method(
+            method, panel, sample_labels, RateOptions(prior, table.thresholds)
+        )
+    except UnknownRateError:  # the same error, with options in place of keywords
+        raise UnknownRateError(
+            UNKNOWN_RATE_MESSAGE.format(
+                prior="--prior 0.3",
+                threshold="--threshold 0.5",
+                labels="--correct NAME --labels sample",
+            )
+        ) from None
+    scores = finalize_scores(output.scores, panel, labels)
     selections = select_rows(scores, table.problems, panel.answers)
     return ScoringResult(
         panel, method, output, labels, is_sample, scores, held_out_indices, selections
     )
-
-
-def check_threshold_identifiability(panel: Panel, sample_labels: Labels) -> None:
-    """Raise ValueError if `panel` can rank its rows, but not classify them."""
-    if panel.problems or len(panel.names) >= MIN_VERIFIERS:
-        return
-    has_scores = any(len(set(column.scores)) > 2 for column in panel.columns)
-    if has_scores and not {True, False} <= set(sample_labels):
-        raise ValueError(
-            f"{' and '.join(panel.names)}: with no problems and under three verifiers, "
-            "only labels can set the decision threshold. Label some random rows and "
-            "add --labels=sample, or add --method=combined for a threshold mid-scale"
-        )
-
-
-def round_scores(scores: Sequence[float]) -> list[float]:
-    """Round `scores`, so that the order of additions cannot break a true tie."""
-    return [round(score, DECIMALS) for score in scores]
 
 
 def select_rows(scores: list[float], problems: Ids, answers: Ids) -> list[Selection]:

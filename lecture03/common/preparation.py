@@ -1,0 +1,88 @@
+"""What happens to a table before any method scores it, and to the scores afterwards.
+
+pick_answers.py and `fit_table` both call these, so that their scores are equal.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from lecture03.common.algebra import round_scores
+from lecture03.common.columns import (
+    Column,
+    find_unscored_rows,
+    infer_fill_value,
+)
+from lecture03.common.labels import override_scores, propagate_labels
+from lecture03.common.tables import Ids, Labels, is_constant_within, is_unique
+
+
+class Panel(NamedTuple):
+    """What a method may see of a table: the verifiers that vary, and no label."""
+
+    names: list[str]
+    columns: list[Column]
+    problems: Ids = ()  # empty if none has two candidates: each row is then classified
+    answers: Ids = ()  # empty if no problem has two that differ, as with a gold answer
+    unscored_indices: Collection[int] = ()  # the rows with no score
+    unanswered_indices: Collection[int] = ()
+
+
+def prepare_panel(
+    verifiers: Mapping[str, Column], problems: Ids, answers: Ids
+) -> Panel:
+    """Leave out whichever of `verifiers`, `problems` and `answers` tell nothing."""
+    names = [name for name in verifiers if is_varying(verifiers[name])]
+    if not names:
+        raise ValueError(f"no verifier's scores vary: {', '.join(verifiers):.200}")
+    columns = [verifiers[name] for name in names]
+    if is_unique(problems):
+        problems = answers = ()
+    return Panel(
+        names,
+        columns,
+        problems,
+        answers if has_different_answers(problems, answers) else (),
+        unscored_indices=find_unscored_rows(columns, map(infer_fill_value, columns)),
+        unanswered_indices=find_unanswered_rows(answers),
+    )
+
+
+def is_varying(column: Column) -> bool:
+    """Return whether `column` distinguishes any rows, if only by abstaining."""
+    has_abstentions = 0 < len(column.scores) < column.row_count
+    return has_abstentions or any(score != column.scores[0] for score in column.scores)
+
+
+def has_different_answers(problems: Ids, answers: Ids) -> bool:
+    """Return whether one of `problems` has two `answers` that differ."""
+    indices = [i for i, answer in enumerate(answers) if answer is not None]
+    given_answers = [answers[i] for i in indices]
+    return not is_constant_within(given_answers, [problems[i] for i in indices])
+
+
+def find_unanswered_rows(answers: Ids) -> list[int]:
+    return [i for i, answer in enumerate(answers) if answer is None]
+
+
+def finalize_scores(
+    scores: Sequence[float], panel: Panel, labels: Labels = ()
+) -> list[float]:
+    """Rank the incomplete candidates last, and let `labels` override the `scores`."""
+    if panel.problems:
+        scores = rank_last(scores, panel.unscored_indices)
+        scores = rank_last(scores, panel.unanswered_indices)  # even below those
+    labels = propagate_labels(labels, panel.problems, panel.answers)
+    return override_scores(round_scores(scores), labels)
+
+
+def rank_last(scores: Sequence[float], indices: Collection[int]) -> list[float]:
+    """Lower the `scores` at `indices` to below all the others, keeping their order.
+
+    >>> rank_last([3, 2, 1], indices=[0, 1])
+    [0, -1, 1]
+    """
+    new_scores = list(scores)
+    penalty = max(scores) - min(scores) + 1
+    for i in indices:
+        new_scores[i] -= penalty
+    return new_scores
