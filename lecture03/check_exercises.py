@@ -363,15 +363,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     except Exception as error:
         parser.error(f"cannot load {filename}. {format_exception(error)}")
 
-    outcomes = []  # whether each exercise that the file has is correct
+    outcomes = []  # whether each exercise is correct
     for number in [args.number] if args.number else names:
         name = names[number]
         result = run_check(name, attempts)
         print(wrap_text(f"{number}. {name}: {result}", indent="   "), flush=True)
-        if name in attempts:
-            outcomes.append(result.startswith("correct"))
+        outcomes.append(result.startswith("correct"))
     is_interactive = hasattr(sys, "ps1")  # as in a notebook, which has no exit status
-    if not (outcomes and all(outcomes)) and not is_interactive:
+    if not all(outcomes) and not is_interactive:
         sys.exit(1)
 
 

@@ -84,13 +84,11 @@ def test_exercise_7_accepts_boolean_scores():
     assert checker.run_check("mend", attempt) == "correct"
 
 
-def test_file_with_only_the_first_seven_exercises_passes(monkeypatch, capsys):
-    first_seven = {name: getattr(answers, name) for name in list(checker.CHECKS)[:7]}
-    monkeypatch.setattr(runpy, "run_path", lambda _: first_seven)
-    checker.main([])
-    assert capsys.readouterr().out.count(": correct") == 7
+def test_file_that_lacks_an_exercise_does_not_pass(monkeypatch, capsys):
+    monkeypatch.setattr(runpy, "run_path", lambda _: {"by_hand": answers.by_hand})
     with pytest.raises(SystemExit, match="1"):
-        checker.main(["8"])
+        checker.main([])
+    assert capsys.readouterr().out.count("not in your file") == 8
 
 
 @pytest.mark.parametrize("name", checker.CHECKS)

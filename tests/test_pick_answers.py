@@ -467,7 +467,7 @@ def test_invalid_arguments_print_one_line_errors(tmp_path, capsys, monkeypatch):
     ("existing_text", "is_replaced"),
     [
         ("", True),
-        ("problem,candidate,score,picked\r\nq,0,1.5,1\r\n", True),
+        ("problem,candidate,score,picked\r\nq,0,1.5,1\r\n", False),
         ("problem,candidate,score,picked,margin\n", True),
         ("problem,candidate,score,picked,margin,my notes\n", False),
         ("problem,judge_a,judge_b\nq,1,0\n", False),

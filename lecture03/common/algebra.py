@@ -98,41 +98,29 @@ def normalize_weights(weights: Sequence[float], r: Matrix) -> list[float]:
 
 
 def solve(matrix: Matrix, target: Sequence[float]) -> list[float]:
-    """Solve the linear system `matrix` . w = `target`, by LU decomposition.
-
-    This is Gaussian elimination in Crout's order, which makes each entry one dot
-    product: matrix = lower . upper, where `upper` is triangular with a unit diagonal.
+    """Solve the linear system `matrix` . w = `target`, by Gaussian elimination.
 
     >>> solve([[4, 2], [2, 2]], [8, 6])
     [1.0, 2.0]
     """
     n = len(matrix)
-    # An equation is its coefficients, and then its right-hand side.
+    # An equation is its n coefficients, and then its right-hand side.
     equations = [[*row, value] for row, value in zip(matrix, target, strict=True)]
-    lower_rows: dict[int, list[float]] = {i: [] for i in range(n)}  # not yet pivots
-    upper_columns: list[list[float]] = [[] for _ in range(n + 1)]
 
+    # Elimination: use equation k to remove w[k] from every equation below it.
     for k in range(n):
-        # Each equation's coefficient of w[k], once w[0] to w[k - 1] are eliminated.
-        coefficients = {}
-        for i, lower_row in lower_rows.items():
-            coefficients[i] = equations[i][k] - math.sumprod(
-                lower_row, upper_columns[k]
-            )
-        # The largest is the safest to divide by. Its equation gives row k of `upper`.
-        pivot_index = max(coefficients, key=lambda i: abs(coefficients[i]))
-        pivot_row = lower_rows.pop(pivot_index)
-        for j in range(k + 1, n + 1):
-            value = equations[pivot_index][j] - math.sumprod(
-                pivot_row, upper_columns[j]
-            )
-            upper_columns[j].append(value / coefficients[pivot_index])
-        for i, lower_row in lower_rows.items():
-            lower_row.append(coefficients[i])
+        # The largest coefficient of w[k] is the safest to divide by: the *pivot*.
+        pivot_index = max(range(k, n), key=lambda i: abs(equations[i][k]))
+        equations[k], equations[pivot_index] = equations[pivot_index], equations[k]
+        pivot_equation = equations[k]
+        for equation in equations[k + 1 :]:
+            factor = equation[k] / pivot_equation[k]
+            for j in range(k, n + 1):
+                equation[j] -= factor * pivot_equation[j]
 
-    # Back substitution: solve for the last unknown first.
-    w = upper_columns[n]
-    for j in reversed(range(n)):
-        for i, coefficient in enumerate(upper_columns[j]):
-            w[i] -= coefficient * w[j]
+    # Back substitution: the last equation has one unknown, the one above it two, ...
+    w = [0.0] * n
+    for k in reversed(range(n)):
+        known_part = math.sumprod(equations[k][k + 1 : n], w[k + 1 :])
+        w[k] = (equations[k][n] - known_part) / equations[k][k]
     return w

@@ -30,7 +30,7 @@ def is_previous_output(path: Path) -> bool:
     """Return whether `path` was written by --out, and has no column added since."""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         header = file.readline(100).strip().split(",")
-    return header in (OUTPUT_HEADER, OUTPUT_HEADER[:-1])  # 0.1.0 wrote no margin
+    return header == OUTPUT_HEADER
 
 
 def escape_formula(cell: str) -> str:
