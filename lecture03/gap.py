@@ -151,7 +151,8 @@ def print_best_of_n() -> None:
     accuracies = compute_mean_accuracies()
     rows = [["N", *accuracies[1]]]
     for n in SAMPLE_COUNTS:
-        rows.append([str(n)] + [f"{value:.3f}" for value in accuracies[n].values()])
+        cells = [f"{value:.3f}" for value in accuracies[n].values()]
+        rows.append([str(n), *cells])
     print_message(
         "Selection accuracy, the best of N: means of {} seeds. Weaver 3 has the votes "
         "of the three verifiers here. Weaver 7 also has four independent judges:",

@@ -120,7 +120,7 @@ def test_threshold_applies_to_ratings_and_not_to_votes():
         ("--prior nan", "from 0 to 1"),
         ("--threshold high", "must be a number"),
         ("--threshold nan", "finite"),
-        ("--threshold 70", 'such as "80%"'),
+        ("--threshold 70", "such as '80%'"),
         ("--prior 0.5 --threshold 0.5", "not both"),
         ("--prior 0.5 --method em", "not for --method em"),
         ("--prior 0.5 --problem v1", "only for classification"),

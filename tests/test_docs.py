@@ -196,15 +196,15 @@ def test_run_sheet_links_every_figure(name):
     assert set(re.findall(r"figures/(\w+\.svg)", text)) == figures
 
 
-def test_changelog_imports_exist():
-    text = (ROOT / "lecture03" / "CHANGELOG.md").read_text("utf-8")
-    modules = re.findall(
-        r"`(?:lecture03.common)?\.(\w+)`(?:,| or|\. W| \((.*?)\))", text
+def test_manual_quick_start_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manual = (ROOT / "lecture03" / "pick_answers.md").read_text("utf-8")
+    (tmp_path / "scores.csv").write_text(
+        re.search(r"```csv\n(.*?)```", manual, re.S)[1]
     )
-    assert len(modules) == 8
-    for name, exported_names in modules:
-        module = importlib.import_module(f"lecture03.common.{name}")
-        assert all(hasattr(module, x) for x in re.findall(r"`(\w+)`", exported_names))
+    pick_answers.main(re.search(r"pick_answers.py (scores.csv .*)", manual)[1].split())
+    rows = (tmp_path / "picks.csv").read_text().splitlines()
+    assert [row.split(",")[3] for row in rows] == ["picked", "1", "0", "0", "1"]
 
 
 def test_manual_ambiguity_example_matches_the_output(tmp_path, capsys, monkeypatch):

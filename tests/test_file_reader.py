@@ -262,8 +262,15 @@ def test_options_apply_to_json_lines(load_table):
         (gzip.compress(REFERENCE_CSV.encode(), mtime=0), "compressed"),
         (b"\x00\x01\x02", "not UTF-8"),
         (REFERENCE_CSV.encode("utf-16"), "not UTF-8"),
-        (b"PAR1\x15\x04\xff", "Parquet.*to_json"),
-        ("task,worker,label\n1,a,1\n1,b,1\n1,a,0\n", "line 4: 'a' has voted.*trials"),
+        (b"PAR1\x15\x04\xff", "Parquet"),
+        (
+            "task,worker,label\n1,a,1\n1,b,1\n1,a,0\n",
+            "line 4: 'a' has voted.*--candidate",
+        ),
+        (
+            "problem,candidate,judge,score\np,0,a,1\np,0,b,1\np,0,a,0\n",
+            "two judges.*mean$",
+        ),
         ("notes,id\nfine,1\n", "no column has votes"),
         ("a,b,c\n", "no rows"),
         ("1,0,1\n0,0,1\n", "header"),

@@ -23,7 +23,7 @@ from lecture03.common.real_table import VERIFIER_DESCRIPTIONS
 from lecture03.common.tables import group_equal_answers, transpose
 from lecture03.pick_answers import EXAMPLE_PATH, main
 from lecture03.picker.csv_writer import write_csv
-from lecture03.picker.methods import METHOD_DESCRIPTIONS
+from lecture03.picker.methods import METHODS
 from verifier_tools import compute_wilson_interval, mean
 
 GOOD, POOR, CONTRARIAN = (0.8, 0.2), (0.6, 0.4), (0.2, 0.8)
@@ -194,7 +194,7 @@ def test_report_has_single_verifier_accuracy(run_picker):
     assert reported["best"][0] == approx(reported["v0"][3], abs=0.006)
 
 
-@pytest.mark.parametrize("method", sorted(set(METHOD_DESCRIPTIONS) - {"moments"}))
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"moments"}))
 def test_full_labels_are_used_only_for_evaluation(method, run_picker):
     data = toy(0, n_candidates=4)
     columns = {"problem": data.problems, "answer": data.answers}
@@ -408,7 +408,7 @@ def test_random_small_table_gives_output_or_an_error(seed, run_picker, capsys):
     try:
         output_rows, _ = run_picker(
             rows,
-            *rng.choice([[], ["--method", rng.choice(list(METHOD_DESCRIPTIONS))]]),
+            *rng.choice([[], ["--method", rng.choice(list(METHODS))]]),
             **columns,
         )
     except SystemExit:
@@ -490,9 +490,7 @@ def test_example_never_replaces_an_output(tmp_path, capsys):
     path = tmp_path / "picks.csv"
     main(["--out", str(path)])
     capsys.readouterr()
-    assert "write - to read standard input" in capture_picker_error(
-        capsys, "--out", path
-    )
+    assert "other data" in capture_picker_error(capsys, "--out", path)
 
 
 @pytest.mark.parametrize("options", [["-"], ["--verifiers", "a", "b", "-"]])
@@ -675,7 +673,7 @@ def test_inverting_a_third_of_a_wide_table_needs_confirmation(run_picker, capsys
     with pytest.raises(SystemExit, match="2"):
         run_picker(data.votes)
     error = capsys.readouterr().err
-    assert re.search(r"^\?  v0 ", error, re.M) and "--reverse=COLUMN" in error
+    assert re.search(r"^\?  v0 ", error, re.M) and "--reverse NAME" in error
     output_rows, _ = run_picker(data.votes, "--reverse=v1", "--reverse=v2")
     assert data.accuracy(get_scores(output_rows)) > 0.85
     output_rows, _ = run_picker(data.votes, "--verifiers", "v*")

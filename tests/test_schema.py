@@ -5,13 +5,10 @@ import io
 import json
 import random
 import re
-import shlex
-import sys
 
 import pytest
-from helpers import capture_error
 
-from lecture03.pick_answers import main
+from lecture03.pick_answers import main, parse_arguments
 from lecture03.picker.ambiguity import AmbiguousSchemaError
 from lecture03.picker.reader_options import quote_argument
 
@@ -58,21 +55,11 @@ def read_columns(request, load_table):
 
 @pytest.fixture
 def resolve_ambiguity(read_columns):
-    """Assert that `name` is ambiguous, and that the error offers all of `resolution`.
-
-    Return the table that is read with `resolution`.
-    """
+    """Assert that `name` is ambiguous, and return the table read with `resolution`."""
 
     def resolve_ambiguity(columns, name, resolution, options=""):
-        with pytest.raises(AmbiguousSchemaError) as error:
+        with pytest.raises(AmbiguousSchemaError, match=rf"\n\?  {re.escape(name)} "):
             read_columns(columns, options)
-        message = str(error.value).replace("\n  ", " ")
-        assert re.search(rf"^\?  {re.escape(name)} ", str(error.value), re.M)
-        assert all(re.search("[= ](COLUMN|WORD)$", x) for x in error.value.options)
-        for argument in shlex.split(resolution):
-            option, value = argument.split("=")
-            choices = re.search(f"^{option} may be: (.*)", message, re.M)[1]
-            assert value in shlex.split(choices.replace(",", ""))
         return read_columns(columns, f"{options} {resolution}")
 
     return resolve_ambiguity
@@ -152,7 +139,7 @@ def test_missing_option_applies_to_answers(read_columns):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--verifiers 'rm_*'", "no possible verifier matches 'rm_\\*'"),
+        ("--verifiers 'rm_*'", "no column of votes or scores matches 'rm_\\*'"),
         ("--reverse loss", "no verifier 'loss'"),
         ("--verifiers judge_a --reverse judge_b", "no verifier 'judge_b'"),
         ("--vote judge_a", "needs --voter too"),
@@ -368,7 +355,7 @@ def test_duplicate_candidate_id_is_an_error(resolve_ambiguity, read_columns):
     assert resolve_ambiguity(
         columns, "candidate", "--skip=candidate"
     ).candidates == list(map(str, IDS))
-    with pytest.raises(ValueError, match="'candidate' repeats"):
+    with pytest.raises(ValueError, match="'candidate' repeats.*--voter"):
         read_columns(columns, "--candidate=candidate")
 
 
@@ -408,11 +395,10 @@ def test_problem_name_with_inconsistent_values_is_ambiguous(
 
 
 @pytest.mark.parametrize("options", ["", "--verifiers 'judge_*'"])
-def test_problem_ids_that_restart_give_no_command(options, read_columns):
+def test_problem_ids_that_restart_must_be_made_unique(options, read_columns):
     ids = [i // 4 % 3 for i in range(ROW_COUNT)]
-    with pytest.raises(AmbiguousSchemaError, match="restart") as error:
+    with pytest.raises(AmbiguousSchemaError, match="restart: make them unique"):
         read_columns({"dataset": SUBJECTS, "question_id": ids, **JUDGES}, options)
-    assert error.value.options == []
 
 
 @pytest.mark.parametrize("name", ["rank", "Judge Ranking", "loss"])
@@ -539,7 +525,7 @@ def test_failed_call_among_scores_is_an_invalid_cell(fraction, read_columns):
         read_columns(REFERENCE_COLUMNS | {"judge": cells})
 
 
-# ---- The printed command
+# ---- The error's advice
 
 
 @pytest.mark.parametrize(
@@ -557,30 +543,80 @@ def test_arguments_are_quoted_portably(text, quoted):
     assert quote_argument(text) == quoted
 
 
-def test_printed_command_is_valid_shell_syntax(tmp_path, capsys, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["weaver-pick"])
-    special_columns = {
-        'the "big" one': SCORES,
-        "$(one) `b`": LABELS,
-        "-x": SCORES[::-1],
-    }
-    (tmp_path / "my scores.csv").write_text(
-        format_csv(doc=PROBLEMS, **special_columns, **JUDGES)
-    )
+def test_error_lists_the_options_of_help_within_80_columns(tmp_path, capsys):
+    path = tmp_path / "scores.csv"
+    path.write_text(format_csv(doc=PROBLEMS, **JUDGES))
     with pytest.raises(SystemExit, match="2"):
-        main(["my scores.csv", "--out", "picks.csv"])
+        main([str(path), "--out", str(tmp_path / "picks.csv")])
     out, err = capsys.readouterr()
-    command = err.splitlines()[-1]
-    assert out == "" and not (tmp_path / "picks.csv").exists()
-    assert command.startswith(
-        'weaver-pick "my scores.csv" --out picks.csv --problem=COLUMN'
+    assert out == "" and list(tmp_path.iterdir()) == [path]
+    option_list = err.partition("add the options that apply:\n\n")[2]
+    assert max(map(len, option_list.splitlines())) <= 80
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
+    assert option_list in capsys.readouterr().out
+
+    options = re.findall(r"(--\w+) (?:NAME|WORD)", option_list)
+    assert len(options) == 11
+    for option in options:
+        assert (
+            parse_arguments([option, "x"]).reader_options
+            != parse_arguments([]).reader_options
+        )
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "reason"),
+    [
+        ("passed", LABELS, "suggests the true label"),
+        ("outcome", ["solved", "unsolved"] * 30, "suggests the true label"),
+        ("answer_relevancy", SCORES, "are they a verifier's"),
+        ("Answer.rating", [3, 5, 2, 2] * 15, "are they a verifier's"),
+        ("annotation_id", LABELS, "suggests an id"),
+        ("status", ["new", "old", "new", "done"] * 15, "repeated words"),
+        ("candidate", [0, 0, 1, 2] * 15, "--voter"),
+        ("WorkerId", ["w1", "w2", "w3"] * 20, "--voter"),
+    ],
+)
+def test_reason_is_true_of_the_column(name, cells, reason, read_columns):
+    with pytest.raises(AmbiguousSchemaError, match=rf"\n\?  {name} .*{reason}"):
+        read_columns(REFERENCE_COLUMNS | {name: cells})
+
+
+def test_unique_id_is_skipped_whatever_its_other_words(read_columns):
+    table = read_columns(REFERENCE_COLUMNS | {"annotation_id": range(ROW_COUNT)})
+    assert table.skipped == {"annotation_id": "an id"}
+
+
+def test_votes_of_a_crowd_are_not_read_as_one_verifier(resolve_ambiguity):
+    columns = build_long_columns("WorkerId", "points", problem=PROBLEMS, reply_id=IDS)
+    with pytest.raises(AmbiguousSchemaError, match=r"WorkerId .*--voter"):
+        resolve_ambiguity(columns, "WorkerId", "--problem=problem --verifiers points")
+    options = "--voter=WorkerId --vote=points --candidate=reply_id"
+    assert matches_reference(resolve_ambiguity(columns, "WorkerId", options))
+
+
+@pytest.mark.parametrize(
+    "command_line",
+    [
+        "FILE --skip a b --reverse c d",
+        "--skip a b --reverse c d FILE",
+        "--reverse c d --skip a b FILE",
+        "--skip a FILE --skip b --reverse c --reverse d",
+        "--skip=a --skip=b --reverse c --reverse=d FILE",
+    ],
+)
+def test_file_may_follow_a_list_of_names(command_line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "FILE").touch()
+    (tmp_path / "b").mkdir()
+    args = parse_arguments(command_line.split())
+    options = args.reader_options
+    assert (str(args.file), options.skip, options.reverse) == (
+        "FILE",
+        ["a", "b"],
+        ["c", "d"],
     )
-    assert not set(command) & set("'$`")
-    assert "is a placeholder" in capture_error(main, capsys, *shlex.split(command)[1:])
-    assert not (tmp_path / "picks.csv").exists()
-    main(shlex.split(command.split(" --candidate")[0].replace("COLUMN", "doc"))[1:])
-    assert "in 15 problems, 6 verifiers" in " ".join(capsys.readouterr().out.split())
 
 
 # ---- JSON Lines
@@ -605,7 +641,7 @@ def test_candidate_records_allow_nested_and_missing_fields(load_table):
 )
 def test_ambiguous_json_layout_needs_records_option(other_columns, load_table):
     text = format_json(token_scores=[[0.1, 0.9]] * ROW_COUNT, **other_columns)
-    with pytest.raises(AmbiguousSchemaError, match="token_scores.*--records"):
+    with pytest.raises(AmbiguousSchemaError, match="token_scores.*lists in cells"):
         load_table(text)
     assert len(load_table(text, "--records=problems").candidates) == 2 * ROW_COUNT
     table = load_table(text, "--records=candidates --verifiers '[arj]*'")
@@ -617,9 +653,8 @@ def test_ambiguous_json_layout_needs_records_option(other_columns, load_table):
 )
 def test_unknown_list_in_official_record_is_ambiguous(unknown_field, load_table):
     text = json.dumps({"rm_scores": [0.1, 0.9], "samples": ["a", "b"], **unknown_field})
-    with pytest.raises(AmbiguousSchemaError) as error:
+    with pytest.raises(AmbiguousSchemaError, match="a list that may hold scores"):
         load_table(text)
-    assert error.value.options == []
     assert list(load_table(text, "--verifiers rm_scores").verifiers) == ["rm_scores"]
 
 
@@ -631,13 +666,12 @@ def test_official_list_that_is_not_per_candidate_is_skipped(field, load_table):
     assert list(table.verifiers) == ["rm_scores"] and list(table.skipped) == list(field)
 
 
-def test_nested_candidates_give_no_command(load_table):
+def test_nested_candidates_point_to_the_recipes(load_table):
     text = format_json(
         problem_id=[0, 1], level=[1, 2], candidates=[[{"rm": 1}, {"rm": 2}]] * 2
     )
-    with pytest.raises(AmbiguousSchemaError, match="a row for each candidate") as error:
+    with pytest.raises(AmbiguousSchemaError, match="Other layouts"):
         load_table(text)
-    assert error.value.options == []
 
 
 @pytest.mark.parametrize(
@@ -764,7 +798,7 @@ def test_text_that_names_the_candidates_is_their_id(name, read_columns):
 def test_pairwise_verdict_words_are_not_candidate_ids(read_columns):
     verdicts = [*RNG.sample(["win", "lose"], 2) for _ in range(ROW_COUNT // 2)]
     problems = [i // 2 for i in range(ROW_COUNT)]
-    with pytest.raises(AmbiguousSchemaError, match="--yes may be"):
+    with pytest.raises(AmbiguousSchemaError, match=r"\?  x .*repeated words"):
         read_columns({"problem": problems, "x": verdicts, **JUDGES})
 
 

@@ -28,4 +28,5 @@ def compute_log_likelihood(votes: Sequence[Row], fit: Fit) -> float:
 def compute_log_of_sum(log_a: float, log_b: float) -> float:
     """Return log(A + B). With many verifiers, A and B themselves would round to 0."""
     log_max = max(log_a, log_b)  # so divide both by the larger one first
-    return log_max + math.log(math.exp(log_a - log_max) + math.exp(log_b - log_max))
+    scaled_sum = math.exp(log_a - log_max) + math.exp(log_b - log_max)
+    return log_max + math.log(scaled_sum)

@@ -50,14 +50,12 @@ EM_MAX_ITER = 300  # with imbalanced classes, EM has not converged at 50
 MIN_GAIN_PER_PARAMETER = 1.5
 END_MARGIN = 1  # the sums' standard deviation
 UNKNOWN_RATE_MESSAGE = (
-    "with no problems each row is classified, and scores cannot show how many rows are "
-    "correct. Give the fraction that you expect ({prior}), the score above which a "
-    "verifier accepts ({threshold}), or the labels of about 20 random rows ({labels})"
+    "with no problems, each row is accepted or rejected, and scores cannot show how "
+    "many rows are correct. Give the fraction that you expect (--prior 0.3), the score "
+    "above which a verifier accepts (--threshold 0.5), or labels for about 20 random "
+    "rows (--labels sample). In Python: prior=0.3, threshold=0.5, or labels with "
+    'labels_are="sample"'
 )
-
-
-class UnknownRateError(ValueError):
-    """Nothing determines the positive rate."""
 
 
 class RateSource(StrEnum):
@@ -134,13 +132,7 @@ def find_positive_rate(
             return PositiveRate(rate, RateSource.VOTES)
     if labels:
         return PositiveRate(mean(labels), RateSource.LABELS)
-    raise UnknownRateError(
-        UNKNOWN_RATE_MESSAGE.format(
-            prior="prior=0.3",
-            threshold="threshold=0.5",
-            labels='labels=[True, None, ...], labels_are="sample"',
-        )
-    )
+    raise ValueError(UNKNOWN_RATE_MESSAGE)
 
 
 def is_confirmed(rate: float, labels: Sequence[bool]) -> bool:

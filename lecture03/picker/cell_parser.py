@@ -17,8 +17,8 @@ from lecture03.picker.column_names import (
     JUDGE_PATTERN,
     matches_pattern,
 )
-from lecture03.picker.raw_table import RawTable
-from lecture03.picker.reader_options import ReaderOptions, quote_argument, quote_name
+from lecture03.picker.raw_table import RECIPE_ADVICE, RawTable
+from lecture03.picker.reader_options import ReaderOptions, quote_argument
 from verifier_tools import mean
 
 MISSING_WORDS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
@@ -48,7 +48,9 @@ NINES = {sign * (10.0**k - 1) for k in range(2, 16) for sign in (1, -1)}  # 99, 
 SPECIAL_VALUES = NINES | {-1, math.inf, -math.inf}
 MAX_QUOTE_LENGTH = 40  # characters of a cell that a message quotes
 MAX_VERDICT_WORDS = 3  # one to accept, one to reject, and one for a failed call
-AMBIGUOUS_NUMBER = "is ambiguous: write all one way, with no thousands separator"
+AMBIGUOUS_NUMBER = (
+    "is ambiguous. Write all the numbers in one format, with no thousands separator"
+)
 
 type CellValues = Mapping[str, float | None]  # the value of each distinct cell
 
@@ -74,8 +76,9 @@ def parse_number(cell: str) -> float | None:
         return float(rating[1]) / float(rating[2])
     if DECIMAL_COMMA.fullmatch(text):
         text = text.replace(",", ".")
+    divisor = 100 if text.endswith("%") else 1
     try:
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        return float(text.removesuffix("%")) / divisor
     except ValueError:
         return WORD_VALUES.get(text)
 
@@ -106,7 +109,7 @@ def map_declared_words(options: ReaderOptions) -> dict[str, float]:
     for option, words, vote in [("--yes", options.yes, 1.0), ("--no", options.no, 0.0)]:
         for word in words:
             if re.fullmatch(r"[-+]?[\d.,]+", word) and parse_number(word) != vote:
-                raise ValueError(f"{option} must be a word, got {word}; see --reverse")
+                raise ValueError(f"{option} must be a word, got {word}. See --reverse")
             if values.setdefault(normalize_cell(word), vote) != vote:
                 raise ValueError(f"{word!r} can be only one of --yes, --no, --missing")
     return values
@@ -154,26 +157,16 @@ class CellParser:
                     answers[cell] = None
         return [answers[cell] for cell in self.get_ids(name)]
 
-    def parse_threshold(
-        self, names: Sequence[str], text: str | None
-    ) -> dict[str, float]:
-        """Return the value of --threshold, which is `text`, for each of `names`."""
-        if text is None:
-            return {}
+    def parse_threshold(self, text: str, name: str) -> float:
+        """Return the value of `text`, from --threshold, for column `name`."""
         threshold = parse_number(text)
         if threshold is None:
             raise ValueError(f"--threshold must be a number, got {text!r}")
         if threshold > 1 and not FRACTION_SIGN.search(text):  # 80% is read as 0.8
-            for name in names:
-                examples = list(
-                    filter(FRACTION_SIGN.search, self.table.get_first_cells(name))
-                )
-                if examples:
-                    raise ValueError(
-                        f"write --threshold as column {name!r} writes its scores, such "
-                        f"as {quote_argument(examples[0])}, got {text}"
-                    )
-        return dict.fromkeys(names, threshold)
+            for cell in self.table.get_first_cells(name):
+                if FRACTION_SIGN.search(cell):
+                    raise ValueError(f"write --threshold as a score, such as {cell!r}")
+        return threshold
 
     def get_scores(self, name: str) -> Sequence[float]:
         """Return the values of column `name`, or raise ValueError if it has none."""
@@ -193,6 +186,11 @@ class CellParser:
     def get_distinct_values(self, name: str) -> set[float]:
         return {x for x in self.get_column(name).values if not math.isnan(x)}
 
+    def is_binary(self, name: str) -> bool:
+        """Return whether column `name` has at most two values, as a label does."""
+        values = self.get_distinct_values(name) or set(self.get_ids(name)) - {""}
+        return len(values) <= 2
+
     @cached_property
     def has_decimal_commas(self) -> bool:
         """Whether some column has only numbers, and one such as 0,5 among them."""
@@ -203,7 +201,16 @@ class CellParser:
         return False
 
     def may_hold_votes(self, name: str) -> bool:
-        return not self.is_text(name) or bool(self.list_verdict_words(name))
+        """Return whether column `name` has numbers, or a few words as verdicts do."""
+        if not self.is_text(name):
+            return True
+        words = set()
+        for cell in set(self.get_ids(name)):
+            if self.parse_cell(cell) is None:
+                words.add(normalize_cell(cell))
+            if len(words) > MAX_VERDICT_WORDS or len(cell) > MAX_QUOTE_LENGTH:
+                return False
+        return True
 
     def has_verdicts_in_text(self, name: str) -> bool:
         """Return whether text column `name` is a judge's, as "Yes, because ..." is."""
@@ -214,19 +221,8 @@ class CellParser:
 
     def has_lists(self, name: str) -> bool:
         cells = filter(None, self.table.iterate_cells(name))
-        return self.is_text(name) and mean(bool(LIST.match(x)) for x in cells) > 0.5
-
-    def list_verdict_words(self, name: str) -> list[str]:
-        """Return the unknown words of text column `name`, if they could be verdicts."""
-        if not self.is_text(name):
-            return []
-        words: dict[str, str] = {}
-        for word, _ in Counter(self.get_ids(name)).most_common():
-            if self.parse_cell(word) is None:
-                words.setdefault(normalize_cell(word), " ".join(word.split()))
-            if len(words) > MAX_VERDICT_WORDS or len(word) > MAX_QUOTE_LENGTH:
-                return []
-        return list(words.values())
+        matches = (bool(LIST.match(cell)) for cell in cells)
+        return self.is_text(name) and mean(matches) > 0.5
 
     def parse_cell(self, cell: str) -> float | None:
         if self.declared_words and normalize_cell(cell) in self.declared_words:
@@ -272,8 +268,8 @@ class CellParser:
                 return self.build_error(name, values.index(value), "is infinite")
             if "none" not in self.declared_words and may_be_missing_code(value, values):
                 cause = (
-                    f"is ambiguous: add --missing={value:.15g} if it is no vote, or "
-                    "--missing=none if it is a score. Numbers are never read as classes"
+                    f"is ambiguous. Add --missing={value:.15g} if it means no vote, or "
+                    "--missing=none if it is a score. Classes are not supported"
                 )
                 return self.build_error(name, values.index(value), cause)
         return ParsedColumn(values)
@@ -285,9 +281,11 @@ class CellParser:
         i = [cell_values[cell] for cell in cells].index(None)
         word = quote_argument(" ".join(cells[i][:MAX_QUOTE_LENGTH].split()))
         cause = (
-            f"is no number or vote: add --missing={word} if it means no vote, --yes "
-            f"or --no if it is a verdict, or --skip={quote_name(name)}"
+            f"is not a number or a vote. Add --missing={word} if it means no vote, or "
+            "--yes or --no if it is a verdict. To leave the column out, use --skip"
         )
+        if LIST.match(cells[i]):
+            cause = f"is a list. For lists in cells, {RECIPE_ADVICE}"
         is_text = is_mostly_text(cells, cell_values)
         return self.build_error(name, i, cause)._replace(is_text=is_text)
 

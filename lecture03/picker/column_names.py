@@ -6,7 +6,7 @@ from enum import StrEnum
 
 
 class Role(StrEnum):
-    """How a column is read. Each of the first six has an option of the same name."""
+    """How a column is read."""
 
     PROBLEM = "problem"
     CANDIDATE = "candidate"
@@ -17,9 +17,7 @@ class Role(StrEnum):
     VERIFIER = "verifier"
     SKIPPED = "skipped"
     AMBIGUOUS = "ambiguous"
-    UNSUPPORTED = "unsupported"  # it may hold votes, in a form that cannot be read
     AMBIGUOUS_ID = "ambiguous id"  # it may identify the problems or the candidates
-    AMBIGUOUS_TOPIC = "ambiguous topic"  # in each, the problems' ids restart
 
 
 # For each role, regular expressions for a name's letters and digits, the best first.
@@ -125,6 +123,17 @@ def find_role_names(role: Role, names: Iterable[str]) -> list[str]:
     for pattern in ROLE_PATTERNS[role]:
         role_names += [name for name in letters if re.fullmatch(pattern, letters[name])]
     return list(dict.fromkeys(role_names))
+
+
+def is_id_name(name: str) -> bool:
+    """Return whether `name` is an id's, whatever its other words: annotation_id."""
+    last_word = normalize_name(name).rpartition("_")[2]
+    return matches_pattern(last_word, ID_SUFFIX) or categorize_name(name) is Category.ID
+
+
+def is_voter_name(name: str) -> bool:
+    """Return whether `name` is who voted. A bare `judge` may be a verifier instead."""
+    return bool(find_role_names(Role.VOTER, [name])) and is_id_name(name)
 
 
 def is_size_name(name: str) -> bool:

@@ -36,7 +36,7 @@ def explain_non_scores(
     numbers = {x for x in set(values) if not math.isnan(x)}
     is_whole = all(map(float.is_integer, numbers))
     if is_whole and max(map(abs, numbers), default=0) > MAX_WHOLE_SCORE:
-        return "large whole numbers: sizes, ids or answers?"
+        return "large whole numbers: sizes or ids?"
     if len(values) < MIN_INDEX_ROWS or max(numbers, default=0) < 2 or min(numbers) < 0:
         return ""
     may_be_index = may_be_index and is_whole and not math.isnan(sum(values))
@@ -49,7 +49,8 @@ def is_index(values: Sequence[float], problems: Ids) -> bool:
     """Return whether `values` number groups (1 1 2 2), or the rows of `problems`."""
     counts = Counter(values)
     is_sorted = len(counts) > 1 and list(values) == sorted(values)
-    has_equal_groups = 2 < len(counts) < len(values) and len(set(counts.values())) == 1
+    group_sizes = set(counts.values())
+    has_equal_groups = 2 < len(counts) < len(values) and len(group_sizes) == 1
     has_no_ties = is_unique(list(zip(problems, values, strict=True)), NEARLY_ALL)
     is_row_index = has_no_ties and max(values) <= max(Counter(problems).values())
     return is_sorted or has_equal_groups or is_row_index

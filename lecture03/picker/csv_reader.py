@@ -1,4 +1,4 @@
-"""Read CSV or TSV text into a RawTable."""
+"""Read comma-, semicolon-, tab- or space-separated text into a RawTable."""
 
 import csv
 import re
@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import batched, chain, islice
 from typing import NamedTuple
 
-from lecture03.picker.cell_parser import parse_number
 from lecture03.picker.column_names import Role, find_role_names
+from lecture03.picker.header import validate_header
 from lecture03.picker.raw_table import BLOCK_SIZE, RawTable, validate_names
 from lecture03.picker.reader_options import ReaderOptions
 
@@ -27,14 +27,17 @@ class CsvRow(NamedTuple):
 
 
 def detect_delimiter(sample: str) -> str:
-    """Return the tab, semicolon or comma that gives most of `sample` one width."""
+    """Return the tab, semicolon or comma of most lines of `sample`, or else a space."""
+    lines = [line for line in sample.splitlines() if line.strip()]
 
     def count_consistent_lines(delimiter: str) -> int:
-        lines = [line for line in sample.splitlines() if delimiter in line]
-        widths = Counter(line.count(delimiter) for line in lines)
+        widths = Counter(line.count(delimiter) for line in lines if delimiter in line)
         return max(widths.values(), default=0)
 
-    return max("\t;,", key=count_consistent_lines)
+    delimiter = max("\t;,", key=count_consistent_lines)
+    delimited_count = sum(delimiter in line for line in lines)
+    has_spaces = all(" " in line for line in lines[:2])  # the header, and a row
+    return " " if has_spaces and 2 * delimited_count < len(lines) else delimiter
 
 
 def read_csv(lines: Iterable[str], delimiter: str, options: ReaderOptions) -> RawTable:
@@ -44,9 +47,10 @@ def read_csv(lines: Iterable[str], delimiter: str, options: ReaderOptions) -> Ra
     if not filled_rows:
         raise ValueError("the file is empty")
     header = find_header(filled_rows)
-    validate_header(header)
+    sample_rows = filled_rows[filled_rows.index(header) + 1 :]
+    validate_header(header.cells, [row.cells for row in sample_rows], options)
     names = header.cells
-    if has_r_row_names(header, filled_rows[filled_rows.index(header) + 1 :], delimiter):
+    if has_r_row_names(header, sample_rows, delimiter):
         names = ["", *names]
     names = clean_header(names)
 
@@ -65,9 +69,7 @@ def read_csv(lines: Iterable[str], delimiter: str, options: ReaderOptions) -> Ra
         for row in block:
             validate_width(row, len(names))
             if row.cells[-1] == header.cells[-1] and repeats_header(row, header):
-                raise ValueError(
-                    f"line {row.line_number} repeats the header; delete it"
-                )
+                raise ValueError(f"line {row.line_number} repeats the header")
         columns = zip(*(row.cells for row in block), strict=False)
         cells = dict(zip(names, columns, strict=False))  # without trailing blanks
         table.add_rows([row.line_number for row in block], cells)
@@ -78,6 +80,8 @@ def parse_rows(lines: Iterable[str], delimiter: str) -> Iterator[CsvRow]:
     """Yield each row of `lines`, except the empty lines."""
     if delimiter == "\t":
         lines = (UNESCAPED_QUOTE.sub(quote_cell, line) for line in lines)
+    elif delimiter == " ":  # R writes a quote inside a cell as \"
+        lines = (line.replace('\\"', '""') for line in lines)
     csv.field_size_limit(2**31 - 1)  # a cell may hold a whole solution
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line_number = 1
@@ -105,15 +109,6 @@ def find_header(rows: list[CsvRow]) -> CsvRow:
     return rows[0]
 
 
-def validate_header(header: CsvRow) -> None:
-    names = [cell.strip().lower() for cell in header.cells if cell.strip()]
-    is_numeric = None not in map(parse_number, names) and "correct" not in names
-    is_range = names == [str(k) for k in range(len(names))]  # as pandas names them
-    if is_numeric and not is_range:
-        cause = f"must be a header with the columns' names, got {', '.join(names[:3])}"
-        raise ValueError(f"line {header.line_number} {cause}")
-
-
 def repeats_header(row: CsvRow, header: CsvRow) -> bool:
     """Return whether `row` is `header` again, as after joining two files."""
     cells = [cell.strip('\ufeff"') for cell in row.cells]  # the second file's BOM
@@ -125,7 +120,7 @@ def has_r_row_names(header: CsvRow, rows: list[CsvRow], delimiter: str) -> bool:
     if any(len(row.cells) != len(header.cells) + 1 for row in rows):
         return False
     names = {row.cells[0] for row in rows}
-    is_r_format = delimiter == "\t" or all(name.isdigit() for name in names)
+    is_r_format = delimiter in "\t " or all(name.isdigit() for name in names)
     has_last_column = any(row.cells[-1].strip() for row in rows)
     return len(names) == len(rows) and is_r_format and has_last_column
 

@@ -15,15 +15,12 @@ NEGATIVE_NUMBER = re.compile(r"-[\d.]+")
 def validate_output_path(path: Path, may_replace_output: bool = False) -> None:
     """Raise ValueError if writing to `path` would fail, or would destroy data."""
     if path.is_symlink() or (path.exists() and not path.is_file()):
-        raise ValueError(f"{path} is a link, a directory or a device; name a file")
+        raise ValueError(f"{path} is a link, a directory or a device. Name a file")
     if not path.parent.is_dir():
         raise ValueError(f"{path}: its directory does not exist")
-    if has_data(path) and not (may_replace_output and is_previous_output(path)):
+    has_data = path.is_file() and path.stat().st_size > 0
+    if has_data and not (may_replace_output and is_previous_output(path)):
         raise ValueError(f"{path} already exists and holds other data")
-
-
-def has_data(path: Path) -> bool:
-    return path.is_file() and path.stat().st_size > 0
 
 
 def is_previous_output(path: Path) -> bool:

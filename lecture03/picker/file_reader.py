@@ -16,7 +16,7 @@ from typing import BinaryIO
 from lecture03.picker.ambiguity import check_label_copies, check_schema
 from lecture03.picker.cell_parser import CellParser
 from lecture03.picker.csv_reader import detect_delimiter, read_csv
-from lecture03.picker.json_reader import EXPORT_ADVICE, read_json
+from lecture03.picker.json_reader import read_json
 from lecture03.picker.raw_table import RawTable
 from lecture03.picker.reader_options import ReaderOptions
 from lecture03.picker.schema import Schema
@@ -30,14 +30,13 @@ from lecture03.picker.score_table import (
 STDIN = Path("-")
 SAMPLE_LENGTH = 100_000  # the format is detected from about this many characters
 DECODING_MESSAGE = (
-    "not {} text (compressed, an xlsx, or another encoding?); save it as CSV UTF-8, or "
-    "name its encoding, as in --encoding gbk"
+    "it is not {} text. If it is xlsx, Parquet or compressed, save it as CSV UTF-8. "
+    "If it has another encoding, name that, as in --encoding gbk"
 )
-PARQUET_MESSAGE = f"it is Parquet; load it with pandas, and {EXPORT_ADVICE}"
 QUOTED_CELL = re.compile(
     r"""
-    (?<![^,;\t\r\n])    # at the start of a cell,
-    [ ]*"               # an opening quote,
+    (?<![^,;\t\r\n ])   # at the start of a cell,
+    "                   # an opening quote,
     [^"]*(""[^"]*)*     # any text, in which a quote is doubled,
     "?                  # and a closing quote, unless the sample ends first
     """,
@@ -72,9 +71,8 @@ def read_file(path: Path, options: ReaderOptions | None = None) -> ScoreTable:
         if table.labels and not options.verifiers:
             check_label_copies(table)
         return table
-    except UnicodeDecodeError as error:
+    except UnicodeDecodeError:
         cause = DECODING_MESSAGE.format(options.encoding)
-        cause = PARQUET_MESSAGE if error.object.startswith(b"PAR1") else cause
         raise ValueError(f"{format_path(path)}: {cause}") from None
     except ValueError as error:
         raise ValueError(f"{format_path(path)}: {error}") from None
@@ -85,7 +83,7 @@ def read_raw_table(file: BinaryIO, options: ReaderOptions) -> RawTable:
         first_line = text.readline().removeprefix("\ufeff")  # any byte order mark
         first_lines = [first_line, *text.readlines(SAMPLE_LENGTH)]
         lines = chain(first_lines, text)
-        sample = QUOTED_CELL.sub("", "".join(first_lines))  # those may hold anything
+        sample = QUOTED_CELL.sub("_", "".join(first_lines))  # those may hold anything
         if "\0" in sample:
             raise ValueError(DECODING_MESSAGE.format(options.encoding))
         if JSON_START.search(sample):
@@ -93,5 +91,5 @@ def read_raw_table(file: BinaryIO, options: ReaderOptions) -> RawTable:
         else:
             table = read_csv(lines, detect_delimiter(sample), options)
     if not table.line_numbers:
-        raise ValueError("there are no rows of candidates in it")
+        raise ValueError("it has no rows of candidates")
     return table

@@ -7,13 +7,18 @@ problem, with a list for each column.
 import json
 import re
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import batched, chain, count
 from typing import Any, NamedTuple
 
 from lecture03.picker.cell_parser import parse_number
 from lecture03.picker.column_names import Role, categorize_name, find_role_names
-from lecture03.picker.raw_table import BLOCK_SIZE, RawTable, validate_names
+from lecture03.picker.raw_table import (
+    BLOCK_SIZE,
+    RECIPE_ADVICE,
+    RawTable,
+    validate_names,
+)
 from lecture03.picker.reader_options import ReaderOptions, match_names
 
 RECORD_COLUMN = "(record)"  # in the official layout, it numbers the records
@@ -24,6 +29,10 @@ OFFICIAL_IGNORED = re.compile(r"_step|^weaver_|^(samples|options|choices)$")
 EXPORT_ADVICE = (  # by default, pandas would round small scores to 0
     'export with to_json(FILE, orient="records", lines=True, double_precision=15)'
 )
+ONE_OBJECT_MESSAGE = (
+    "it is one JSON object, and not a record for each row. For records nested in an "
+    f"object, {RECIPE_ADVICE}. If pandas wrote it, {EXPORT_ADVICE}"
+)
 
 
 class Record(NamedTuple):
@@ -31,7 +40,7 @@ class Record(NamedTuple):
     fields: dict[str, Any]
 
 
-def read_json(lines: Iterable[str], is_array: bool, options: ReaderOptions) -> RawTable:
+def read_json(lines: Iterator[str], is_array: bool, options: ReaderOptions) -> RawTable:
     table = RawTable()
     table.location_unit = "record" if is_array else "line"
     records = read_records(lines, is_array)
@@ -43,7 +52,7 @@ def read_json(lines: Iterable[str], is_array: bool, options: ReaderOptions) -> R
     else:
         for block in batched(records, BLOCK_SIZE, strict=False):
             if len(block) == 1 and not table.line_numbers:
-                raise ValueError(f"it has 1 record, not one per row; {EXPORT_ADVICE}")
+                raise ValueError(ONE_OBJECT_MESSAGE)
             add_candidates(table, block)
     validate_names(table.columns)
     return table
@@ -57,7 +66,7 @@ def decode_json(text: str) -> object:
         return None
 
 
-def read_records(lines: Iterable[str], is_array: bool) -> Iterator[Record]:
+def read_records(lines: Iterator[str], is_array: bool) -> Iterator[Record]:
     if is_array:
         array = decode_json("".join(lines))
         if not isinstance(array, list) or set(map(type, array)) != {dict}:
@@ -69,7 +78,12 @@ def read_records(lines: Iterable[str], is_array: bool) -> Iterator[Record]:
         if isinstance(fields, dict):
             yield Record(line_number, fields)
         elif line.strip():
-            raise ValueError(f"line {line_number} is not JSON Lines; {EXPORT_ADVICE}")
+            if isinstance(decode_json(line + "".join(lines)), dict):  # on many lines
+                raise ValueError(ONE_OBJECT_MESSAGE)
+            raise ValueError(
+                f"line {line_number} is not JSON Lines, which has one whole record on "
+                "each line"
+            )
 
 
 def build_fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from lecture03.keep_scores import fit_scores
 from lecture03.moments import compute_paper_log_odds
 from weaver_demo import Fit, compute_log_odds, em_weak_supervision
 
-METHOD_DESCRIPTIONS = {
+METHODS = {
     "combined": "a weighted mean, refined by three iterations of EM",
     "count": "acceptances minus rejections",
     "mean": "the mean of min-max scores",
@@ -28,7 +28,6 @@ METHOD_DESCRIPTIONS = {
     "answers": "EM over equal answers",
     "scores": "Gaussian EM on scores",
 }
-NO_RATE_OPTIONS = RateOptions()
 
 
 class MethodOutput(NamedTuple):
@@ -38,16 +37,13 @@ class MethodOutput(NamedTuple):
 
 
 def run_method(
-    method: str,
-    panel: Panel,
-    sample_labels: Labels = (),
-    rate_options: RateOptions = NO_RATE_OPTIONS,
+    method: str, panel: Panel, sample_labels: Labels, rate_options: RateOptions
 ) -> MethodOutput:
     """Score every row of `panel`. Only `combined` and `moments` use `sample_labels`."""
     if method == "combined":
         model, scores = fit_panel(panel, sample_labels, rate_options)
         return MethodOutput(scores, combined_model=model)
-    if rate_options != NO_RATE_OPTIONS:
+    if rate_options != RateOptions():
         raise ValueError(f"--prior and --threshold are not for --method {method}")
     if method == "count":  # as bytes, the votes take an eighth of the memory
         vote_columns = map(encode_votes, map(binarize_at_median, panel.columns))

@@ -17,6 +17,7 @@ from lecture03.common.pair_counts import (
     pack_column,
 )
 from lecture03.common.scales import VOTE_SIGNS, binarize_at_median
+from lecture03.common.threshold import RateOptions
 from lecture03.picker.methods import run_method
 from lecture03.picker.score_table import ScoreTable
 from lecture03.picker.selection import ScoringResult, group_rows
@@ -153,7 +154,8 @@ def compare_methods(
     scores: dict[str, Sequence[float]] = {f"{result.method} (used)": result.scores}
     for method in ("count", "mean"):
         if method != result.method:
-            scores[method] = round_scores(run_method(method, panel).scores)
+            output = run_method(method, panel, (), RateOptions())
+            scores[method] = round_scores(output.scores)
     if panel.answers:
         scores["majority vote"] = count_equal_answers(panel.problems, panel.answers)
     best_name = max(verifiers, key=lambda name: verifiers[name].accuracy or 0)

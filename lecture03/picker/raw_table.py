@@ -10,6 +10,7 @@ MAX_CELLS = 25_000_000  # rows times verifiers: 15 times the paper's size
 BLOCK_SIZE = 500  # rows to add at a time
 PREVIEW_LENGTH = 15  # characters, so that an error's table fits a terminal
 TERMINATOR = "\0"  # ends a packed cell; no text file has this character
+RECIPE_ADVICE = 'see "Other layouts" in lecture03/pick_answers.md'
 
 
 class RawTable:
@@ -81,6 +82,7 @@ def validate_size(row_count: int, column_count: int) -> None:
 
 
 def validate_names(names: Iterable[str]) -> None:
-    for name, count in Counter(name.strip().lower() for name in names).items():
+    counts = Counter(name.strip().lower() for name in names)
+    for name, count in counts.items():
         if name and count > 1:
-            raise ValueError(f"the column name {name!r} is repeated")
+            raise ValueError(f"the column name {name!r} is repeated. Rename one column")

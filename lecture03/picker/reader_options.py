@@ -11,6 +11,20 @@ from lecture03.picker.column_names import Role, normalize_name
 # Some shell interprets each of these, even in double quotes.
 SHELL_METACHARACTERS = r'[$`"\\]|!.'
 
+# Both --help and the error for an ambiguous table print this.
+COLUMN_OPTIONS_HELP = """\
+--verifiers NAME ...      all the columns of votes or scores, higher is
+                          better; the other columns are then skipped
+--reverse NAME ...        those of them where lower is better, such as ranks
+--voter NAME --vote NAME  instead, if a row is one vote: who voted, and the
+                          vote
+--problem NAME            what the candidates compete on: the question
+--candidate NAME          which candidate it is, within its problem
+--answer NAME             the candidate's final answer
+--correct NAME            the true label, 0 or 1
+--yes WORD, --no WORD     a verdict in words
+--skip NAME ...           columns to leave out"""
+
 
 class ReaderOptions(NamedTuple):
     roles: Mapping[Role, str] = frozendict()  # from --problem, --candidate and so on
@@ -62,9 +76,3 @@ def quote_argument(text: str) -> str:
     if re.fullmatch(r"[\w./:=+-]+", text):
         return text
     return shlex.quote(text) if re.search(SHELL_METACHARACTERS, text) else f'"{text}"'
-
-
-def quote_name(name: str) -> str:
-    """Quote a column's `name`, normalized if its punctuation cannot be quoted."""
-    is_unsafe = re.search(SHELL_METACHARACTERS, name) or name.startswith("-")
-    return quote_argument(normalize_name(name) if is_unsafe else name)

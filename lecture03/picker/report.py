@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from lecture03.picker.column_names import Role
 from lecture03.picker.json_reader import RECORD_COLUMN
-from lecture03.picker.methods import METHOD_DESCRIPTIONS
+from lecture03.picker.methods import METHODS
 from lecture03.picker.metrics import MIN_OVERLAP, Metrics, PairMetrics, VerifierMetrics
 from lecture03.picker.reader_options import quote_argument
 from lecture03.picker.score_table import ScoreTable
@@ -66,7 +66,7 @@ def describe_method(
 ) -> Iterator[str]:
     if table.answers and not result.panel.answers:
         yield "Answers are not pooled: no problem has two that differ."
-    yield f"Method: {result.method} ({METHOD_DESCRIPTIONS[result.method]})."
+    yield f"Method: {result.method} ({METHODS[result.method]})."
     model = result.output.combined_model
     if model and model.positive_rate:
         rate, source = model.positive_rate

@@ -17,16 +17,11 @@ from lecture03.picker import column_statistics as stats
 from lecture03.picker.cell_parser import CellParser
 from lecture03.picker.column_names import Category, Role, categorize_name
 from lecture03.picker.json_reader import RECORD_COLUMN
+from lecture03.picker.raw_table import RECIPE_ADVICE
 from lecture03.picker.reader_options import ReaderOptions, match_names
 from lecture03.picker.roles import find_roles, get_item_ids
 
-# --verifiers accounts for the first two, but not for the ids.
-AMBIGUOUS_ROLES = (
-    Role.AMBIGUOUS,
-    Role.UNSUPPORTED,
-    Role.AMBIGUOUS_ID,
-    Role.AMBIGUOUS_TOPIC,
-)
+AMBIGUOUS_ROLES = Role.AMBIGUOUS, Role.AMBIGUOUS_ID  # --verifiers resolves the first
 
 
 class ColumnInfo(NamedTuple):
@@ -58,7 +53,10 @@ class Schema:
         self.problems = problems = parser.get_ids(problem_name)
         if problem_name and "" in problems:
             location = table.format_location(problems.index(""))
-            raise ValueError(f"{location} has no {problem_name!r}")
+            raise ValueError(
+                f"{location} has no {problem_name!r}. Every row needs one. For merged "
+                f"cells, {RECIPE_ADVICE}"
+            )
         # Whether some problems have several candidates, and whether most have.
         is_item_id = is_constant_within(items, problems)
         self.has_problems = bool(problem_name) and not is_item_id
@@ -90,8 +88,8 @@ class Schema:
             return Role.SKIPPED, "by --skip"
         if name not in parser.table.columns:  # a key of the official layout
             if parser.table.ignored_keys[name] and not options.verifiers:
-                return Role.UNSUPPORTED, "an unknown list; see --verifiers"
-            return Role.SKIPPED, "no verifier"
+                return Role.AMBIGUOUS, "a list that may hold scores"
+            return Role.SKIPPED, "not a verifier"
         for role, role_name in self.roles.items():
             if name == role_name:
                 return self.verify_role(name, role)
@@ -102,7 +100,7 @@ class Schema:
 
         role, reason = self.infer_role(name)
         is_unlisted = options.verifiers or Role.VOTE in options.roles
-        if is_unlisted and role in (Role.VERIFIER, Role.AMBIGUOUS, Role.UNSUPPORTED):
+        if is_unlisted and role in (Role.VERIFIER, Role.AMBIGUOUS):
             return Role.SKIPPED, "not listed"
         return role, reason
 
@@ -112,19 +110,22 @@ class Schema:
         is_declared = role in self.options.roles or name == RECORD_COLUMN
         if role is Role.CANDIDATE and not (self.is_long or self.is_candidate_id(name)):
             if is_declared:
-                raise ValueError(f"--candidate: {name!r} repeats within a problem")
+                raise ValueError(
+                    f"--candidate: {name!r} repeats within a problem. If each row is "
+                    "one vote, add --voter and --vote in place of --verifiers"
+                )
             role = Role.AMBIGUOUS_ID if self.may_be_problem(name) else Role.AMBIGUOUS
-            return role, "it repeats an id within one problem"
+            return role, "the id repeats; see --voter"
         if role is Role.PROBLEM and self.has_problems and not is_declared:
             if not self.is_grouped:
                 return Role.AMBIGUOUS, "most problems have one candidate"
             if naming.normalize_name(name) == "task":
-                return Role.AMBIGUOUS_ID, "a problem, or a topic"
+                return Role.AMBIGUOUS_ID, "is it the problem, or a topic?"
         if role is Role.VOTE and not is_declared:
             is_class_name = naming.normalize_name(name) in ("label", "answer")
             has_classes = is_class_name and len(parser.get_distinct_values(name)) > 2
             if parser.is_text(name) or has_classes:
-                return Role.AMBIGUOUS, "not ratings or two classes"
+                return Role.AMBIGUOUS, "words or classes, not votes or ratings"
             reason = self.explain_non_scores(name)
             if reason and not match_names(self.options.reverse, [name]):
                 return Role.AMBIGUOUS, reason
@@ -135,7 +136,7 @@ class Schema:
         parser, category = self.parser, categorize_name(name)
         is_text = parser.is_text(name)
         if parser.has_lists(name):
-            return Role.UNSUPPORTED, "it holds lists; see --records"
+            return Role.AMBIGUOUS, "lists in cells"
         if self.is_long and is_text and self.splits_items(name):
             return Role.AMBIGUOUS_ID, "it splits an item's votes into groups"
         if naming.is_size_name(name):
@@ -143,14 +144,14 @@ class Schema:
         if is_text and naming.matches_pattern(name, naming.FREE_TEXT_PATTERN):
             return Role.SKIPPED, "text"
         if any(naming.find_role_names(role, [name]) for role in self.options.roles):
-            return Role.SKIPPED, "another has its role"
+            return Role.SKIPPED, "another column has its role"
 
-        if category:
-            reason = f"its name suggests {category}"
-        else:
-            reason = self.explain_non_scores(name)
+        reason = self.explain_name(name) or self.explain_non_scores(name)
+        is_voter = naming.is_voter_name(name) and not self.is_long
+        if is_voter:
+            reason = "if it is who voted, add --voter"
         if (is_text or reason) and self.may_be_problem(name):
-            return Role.AMBIGUOUS_ID, "it groups rows, as problems do"
+            return Role.AMBIGUOUS_ID, reason if is_voter else "it groups the rows"
         cells = parser.table.iterate_cells(name)
         is_constant = is_constant_within(cells, self.group_ids)
         may_vote = not (is_text or reason or self.is_long)
@@ -163,14 +164,27 @@ class Schema:
         is_nearly_unique = is_unique(filled_cells, stats.NEARLY_ALL)
         is_free_text = is_text and is_nearly_unique
         if is_free_text and not self.is_long and parser.has_verdicts_in_text(name):
-            return Role.UNSUPPORTED, "text that may hold verdicts"
-        if (is_text or category is Category.ID) and is_nearly_unique:
+            return Role.AMBIGUOUS, "text: extract any verdicts first"
+        if (is_text or naming.is_id_name(name)) and is_nearly_unique:
             return Role.SKIPPED, "text" if is_text else "an id"
         is_topic = category is Category.TOPIC and self.has_problems
         if is_topic and stats.is_contiguous(filled_cells):
-            return Role.AMBIGUOUS_TOPIC, "problem ids restart in each"
-        default_reason = "repeated words" if is_text else "more scores"
+            return Role.AMBIGUOUS_ID, "problem ids restart: make them unique"
+        if is_voter and len(self.listed_names) == 1:  # that one may be the vote
+            return Role.AMBIGUOUS_ID, reason
+        default_reason = "repeated words" if is_text else "scores beside the vote"
         return Role.AMBIGUOUS, reason or default_reason
+
+    def explain_name(self, name: str) -> str:
+        """Return why the `name` of a column may be no verifier's, or else ""."""
+        category = categorize_name(name)
+        if category is Category.LABEL and naming.is_id_name(name):
+            category = Category.ID
+        if category is Category.LABEL and not self.parser.is_binary(name):
+            if self.parser.is_text(name):
+                return "repeated words"
+            return "numbers, but are they a verifier's?"
+        return f"its name suggests {category}" if category else ""
 
     def explain_non_scores(self, name: str) -> str:
         """Return why the numbers in column `name` may be no scores, or else ""."""
@@ -181,11 +195,6 @@ class Schema:
     def is_candidate_id(self, name: str) -> bool:
         pairs = zip(self.problems, self.parser.get_ids(name), strict=True)
         return is_unique([pair for pair in pairs if pair[1]])
-
-    def may_be_id(self, name: str) -> bool:
-        has_id_name = categorize_name(name) in (Category.ID, Category.TOPIC)
-        has_id_values = self.parser.is_text(name) or self.explain_non_scores(name)
-        return has_id_name or bool(has_id_values)
 
     def may_be_problem(self, name: str) -> bool:
         """Return whether column `name` groups candidates, finer than any problem."""
@@ -223,7 +232,7 @@ class Schema:
         if "" in ids or 2 * period > len(ids) or not self.is_candidate_id(name):
             return False
         # A few words in varying order, such as "win" and "lose", may be verdicts.
-        may_be_verdicts = self.parser.list_verdict_words(name) or categorize_name(name)
+        may_be_verdicts = self.parser.may_hold_votes(name) or categorize_name(name)
         is_system = naming.matches_pattern(name, naming.SYSTEM_PATTERN)
         return is_system or ids[period:] == ids[:-period] or not may_be_verdicts
 

@@ -13,16 +13,12 @@ from lecture03.common.tables import Labels, is_unique, positions
 from lecture03.picker.column_names import Category, Role, categorize_name
 from lecture03.picker.column_statistics import is_summary
 from lecture03.picker.raw_table import validate_size
-from lecture03.picker.reader_options import ReaderOptions, match_names, quote_name
+from lecture03.picker.reader_options import ReaderOptions, match_names
 from lecture03.picker.schema import ColumnInfo, Schema
 
 MAX_VERIFIERS = 300
 SUMMARY_TITLE = re.compile(r"(grand )?totals?|sum|mean|average", re.IGNORECASE)
 MAX_SUMMARY_ROWS = 3  # as in a total, a mean and a standard deviation
-DUPLICATE_VOTE_MESSAGE = (
-    "has voted on this item before. Repeated trials are not supported: keep one, or "
-    "their mean. If the rows are different candidates, name their ids with --candidate"
-)
 
 
 class ScoreTable(NamedTuple):
@@ -41,8 +37,9 @@ class ScoreTable(NamedTuple):
 
 def list_voters(schema: Schema) -> list[str]:
     """Return every voter, if `schema` is of the long layout."""
-    voters = schema.parser.get_ids(schema.roles[Role.VOTER]) if schema.is_long else []
-    return list(dict.fromkeys(voters))
+    if not schema.is_long:
+        return []
+    return list(dict.fromkeys(schema.parser.get_ids(schema.roles[Role.VOTER])))
 
 
 def validate_options(schema: Schema) -> None:
@@ -54,9 +51,13 @@ def validate_options(schema: Schema) -> None:
             raise ValueError(f"--skip: there is no column {query!r}")
     for query in options.verifiers:
         if not match_names([query], verifier_names + schema.skipped_names):
-            raise ValueError(f"--verifiers: no possible verifier matches {query!r}")
+            for name in match_names([query], schema.parser.table.columns):
+                schema.parser.get_scores(name)  # its error says why it cannot vote
+            raise ValueError(
+                f"--verifiers: no column of votes or scores matches {query!r}"
+            )
     for query in options.reverse:
-        if not match_names([query], [*verifier_names, schema.roles.get(Role.VOTE, "")]):
+        if not match_names([query], verifier_names + schema.get_names(Role.VOTE)):
             raise ValueError(f"--reverse: there is no verifier {query!r}")
 
 
@@ -78,7 +79,7 @@ def validate_last_rows(schema: Schema) -> None:
         is_match = is_match and (schema.is_grouped or len(columns) > 1)
         if is_match or is_titled:
             raise ValueError(
-                f"{table.format_location(i)} looks like a summary; delete it"
+                f"{table.format_location(i)} looks like a summary row. Delete it"
             )
 
 
@@ -92,8 +93,11 @@ def build_table(schema: Schema) -> ScoreTable:
         candidates=[] if candidate_name is None else parser.get_ids(candidate_name),
         answers=[] if answer_name is None else parser.parse_answers(answer_name),
         labels=read_labels(schema) if Role.CORRECT in roles else [],
-        thresholds=parser.parse_threshold(score_names, schema.options.threshold),
     )
+    text = schema.options.threshold
+    if text is not None:
+        thresholds = {name: parser.parse_threshold(text, name) for name in score_names}
+        table = table._replace(thresholds=thresholds)
     columns = list(schema.columns)
     table = apply_reverse(table, schema.options)  # if long, that is the vote
     if schema.is_long:
@@ -145,8 +149,8 @@ def read_labels(schema: Schema) -> Labels:
         item = schema.item_ids[i]
         has_conflict = schema.is_long and item_labels.setdefault(item, value) != value
         if value not in (0, 1) or has_conflict:
-            cause = "is invalid: a candidate has one label, 0 or 1. "
-            cause += f"If these are no labels, add --skip={quote_name(name)}"
+            cause = "is invalid. Each candidate has one label, 0 or 1. If this column "
+            cause += "is not the label, use --skip"
             raise ValueError(schema.parser.build_error(name, i, cause).error)
     if schema.is_long:
         values = [item_labels.get(item, math.nan) for item in schema.item_ids]
@@ -157,7 +161,7 @@ def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
     """Convert `long_table`, with a row per vote, to a verifier for each voter."""
     if not (long_table.problems or long_table.candidates or long_table.answers):
         vote_name = schema.roles[Role.VOTE]
-        raise ValueError(f"no column has the item of each {vote_name!r}: add --problem")
+        raise ValueError(f"which item is each {vote_name!r} for? Add --problem")
     all_voters = list_voters(schema)
     selected_voters = set(match_names(schema.options.verifiers or ["*"], all_voters))
     selected_voters -= set(match_names(schema.options.skip, all_voters))
@@ -175,8 +179,7 @@ def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
             if vote is None or voter not in selected_voters:
                 continue
             if votes_by_voter[voter].setdefault(item_index, vote) != vote:
-                location = schema.parser.table.format_location(i)
-                raise ValueError(f"{location}: {voter!r} {DUPLICATE_VOTE_MESSAGE}")
+                raise ValueError(describe_second_vote(schema, i, voter))
     columns = {}
     for voter in sorted(selected_voters, key=all_voters.index):
         indices = list(votes_by_voter[voter])
@@ -199,9 +202,20 @@ def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
     )
 
 
+def describe_second_vote(schema: Schema, row_index: int, voter: str) -> str:
+    message = (
+        f"{schema.parser.table.format_location(row_index)}: {voter!r} has voted on "
+        "this item before. If two judges have that name, rename one. If these are "
+        "repeated trials, keep one of them, or their mean"
+    )
+    if Role.CANDIDATE in schema.roles:
+        return message
+    return f"{message}. If they are different candidates, add --candidate"
+
+
 def validate_verifier_count(count: int) -> None:
     if count == 0:
-        raise ValueError("no column has votes or scores: name them with --verifiers")
+        raise ValueError("no column has votes or scores. Name them with --verifiers")
     if count > MAX_VERIFIERS:
         raise ValueError(f"{count} verifiers are over the limit of {MAX_VERIFIERS}")
 

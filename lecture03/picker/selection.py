@@ -10,11 +10,7 @@ from lecture03.common.algebra import DECIMALS
 from lecture03.common.labels import index_labels
 from lecture03.common.preparation import Panel, finalize_scores, prepare_panel
 from lecture03.common.tables import Ids, Labels, positions
-from lecture03.common.threshold import (
-    UNKNOWN_RATE_MESSAGE,
-    RateOptions,
-    UnknownRateError,
-)
+from lecture03.common.threshold import RateOptions
 from lecture03.picker.methods import MethodOutput, run_method
 from lecture03.picker.score_table import ScoreTable
 from verifier_tools import flatten
@@ -62,8 +58,8 @@ def split_labels(
     groups = group_rows(table)
     if not is_nearly_full or not 0 < dev_count < len(groups):
         raise ValueError(
-            f"--dev needs nine rows in ten labelled, and 0 < K < {len(groups)}; got "
-            f"{len(labelled_indices)} of {row_count} rows, and K = {dev_count}"
+            f"--dev K needs labels on nine rows in ten, and 0 < K < {len(groups)}. Got "
+            f"{len(labelled_indices)} labels on {row_count} rows, and K = {dev_count}"
         )
     dev_indices = set(flatten(random.Random(0).sample(groups, dev_count)))
     labels = [y if i in dev_indices else None for i, y in enumerate(table.labels)]
@@ -83,18 +79,8 @@ def score_candidates(
     sample_labels = labels if is_sample else ()
 
     panel = prepare_panel(table.verifiers, table.problems, table.answers)
-    try:
-        output = run_method(
-            method, panel, sample_labels, RateOptions(prior, table.thresholds)
-        )
-    except UnknownRateError:  # the same error, with options in place of keywords
-        raise UnknownRateError(
-            UNKNOWN_RATE_MESSAGE.format(
-                prior="--prior 0.3",
-                threshold="--threshold 0.5",
-                labels="--correct NAME --labels sample",
-            )
-        ) from None
+    rate_options = RateOptions(prior, table.thresholds)
+    output = run_method(method, panel, sample_labels, rate_options)
     scores = finalize_scores(output.scores, panel, labels)
     selections = select_rows(scores, table.problems, panel.answers)
     return ScoringResult(
