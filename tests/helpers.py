@@ -41,9 +41,10 @@ def list_parameters(fit):
 def mark_sweep_after(cases, quick_count):
     """Return `cases` as parameters, with all but the first `quick_count` as sweeps."""
     cases = list(cases)
-    sweeps = [
-        pytest.param(case, marks=pytest.mark.sweep) for case in cases[quick_count:]
-    ]
+    sweeps = []
+    for case in cases[quick_count:]:
+        values = case if isinstance(case, tuple) else [case]
+        sweeps.append(pytest.param(*values, marks=pytest.mark.sweep))
     return cases[:quick_count] + sweeps
 
 

@@ -4,7 +4,7 @@ import contextlib
 import re
 
 import pytest
-from helpers import CHECKER_NAMES, capture_error, run_script_process
+from helpers import CHECKER_NAMES, capture_error, mark_sweep_after, run_script_process
 
 import verifier_tools
 import weaver_demo
@@ -100,12 +100,15 @@ def test_sentences_wrap_at_punctuation(capsys, monkeypatch, enable_chinese):
 
 @pytest.mark.parametrize(
     ("options", "table_count"),
-    [
-        ("--problems 20", 5),
-        ("--seed 5 --problems 30 --judge .9,.1 --copy V4 --drop V2", 5),
-        ("--show 10 --problems 20 --demo 2", 1),
-        ("--seeds 2 --problems 20 --copy V1", 2),
-    ],
+    mark_sweep_after(
+        [
+            ("--problems 20", 5),
+            ("--seed 5 --problems 30 --judge .9,.1 --copy V4 --drop V2", 5),
+            ("--show 10 --problems 20 --demo 2", 1),
+            ("--seeds 2 --problems 20 --copy V1", 2),
+        ],
+        1,
+    ),
 )
 def test_both_languages_print_equal_numbers_in_aligned_columns(
     options, table_count, capsys, enable_chinese
@@ -127,7 +130,8 @@ def test_both_languages_print_equal_numbers_in_aligned_columns(
 
 
 @pytest.mark.parametrize(
-    ("encoding", "is_encodable"), [("gbk", True), ("cp1252", False)]
+    ("encoding", "is_encodable"),
+    mark_sweep_after([("gbk", True), ("cp1252", False)], 1),
 )
 def test_non_utf8_output_encodings_do_not_crash(encoding, is_encodable, tmp_path):
     script = "lecture03/weaver_demo_zh.py"

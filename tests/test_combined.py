@@ -158,7 +158,7 @@ def test_default_matches_em_on_independent_judges(rates, prior):
 
 @pytest.mark.parametrize(
     ("judge_accuracy", "copies", "noise", "min_accuracy"),
-    [(0.9, 3, 0.2, 0.83), (0.8, 4, 0, 0.75)],
+    mark_sweep_after([(0.9, 3, 0.2, 0.83), (0.8, 4, 0, 0.75)], 1),
 )
 def test_copies_of_a_poor_judge_do_not_dominate(
     judge_accuracy, copies, noise, min_accuracy

@@ -9,7 +9,13 @@ import subprocess
 import sys
 
 import pytest
-from helpers import CHECKER_NAMES, ROOT, capture_error, run_script_process
+from helpers import (
+    CHECKER_NAMES,
+    ROOT,
+    capture_error,
+    mark_sweep_after,
+    run_script_process,
+)
 from pytest import approx
 
 import verifier_tools
@@ -101,6 +107,7 @@ def test_votes_use_the_specified_thresholds(dataset):
         assert all(c.votes[j] == (c.scores[j] > threshold) for c in candidates)
 
 
+@pytest.mark.sweep
 def test_output_is_independent_of_hash_seed_and_encoding(tmp_path):
     first, second = (
         run_script_process(
@@ -124,7 +131,9 @@ def test_broken_pipe_prints_no_error():
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
 @pytest.mark.parametrize(
     ("script", "options"),
-    [("weaver_demo.py", ["--problems=8"]), ("lecture03/pick_answers.py", [])],
+    mark_sweep_after(
+        [("weaver_demo.py", ["--problems=8"]), ("lecture03/pick_answers.py", [])], 1
+    ),
 )
 def test_full_disk_prints_a_one_line_error(script, options):
     with open("/dev/full", "w") as full_device:
@@ -211,13 +220,16 @@ def test_margin_of_error_is_clustered_by_problem():
 
 @pytest.mark.parametrize(
     ("name", "value", "options"),
-    [
-        ("SEED", 1, "--seed 1"),
-        ("N_PROBLEMS", 30, "--problems 30"),
-        ("N_CANDIDATES", 3, "--candidates 3"),
-        ("GENERATOR", verifier_tools.ToyLLM(1e8), "--generator 1e8"),
-        ("PRM_QUANTILE", 0.8, "--quantile 0.8"),
-    ],
+    mark_sweep_after(
+        [
+            ("SEED", 1, "--seed 1"),
+            ("N_PROBLEMS", 30, "--problems 30"),
+            ("N_CANDIDATES", 3, "--candidates 3"),
+            ("GENERATOR", verifier_tools.ToyLLM(1e8), "--generator 1e8"),
+            ("PRM_QUANTILE", 0.8, "--quantile 0.8"),
+        ],
+        2,
+    ),
 )
 def test_changed_constant_equals_its_option(name, value, options, capsys, monkeypatch):
     monkeypatch.setattr(wd, "N_PROBLEMS", 20)
@@ -231,16 +243,19 @@ def test_changed_constant_equals_its_option(name, value, options, capsys, monkey
 
 @pytest.mark.parametrize(
     ("module", "name", "value"),
-    [
-        (wd, "TEMPERATURE", 1.5),
-        (wd, "STRONGER_CHECKER", verifier_tools.ToyLLM(1e12)),
-        (wd, "ORM_THRESHOLD", 1),
-        (wd, "INITIAL_TPR", 0.1),
-        (wd, "MIN_RATE", 0.2),
-        (wd, "TOLERANCE", 0.5),
-        (verifier_tools, "CORRECT_LOGIT", 1),
-        (verifier_tools, "ORM_TEMPERATURE", 2),
-    ],
+    mark_sweep_after(
+        [
+            (wd, "TEMPERATURE", 1.5),
+            (wd, "STRONGER_CHECKER", verifier_tools.ToyLLM(1e12)),
+            (wd, "ORM_THRESHOLD", 1),
+            (wd, "INITIAL_TPR", 0.1),
+            (wd, "MIN_RATE", 0.2),
+            (wd, "TOLERANCE", 0.5),
+            (verifier_tools, "CORRECT_LOGIT", 1),
+            (verifier_tools, "ORM_TEMPERATURE", 2),
+        ],
+        2,
+    ),
 )
 def test_changed_constant_changes_the_output(module, name, value, capsys, monkeypatch):
     monkeypatch.setattr(wd, "N_PROBLEMS", 20)
@@ -266,13 +281,15 @@ def run_with_judges(capsys, monkeypatch):
     return run_with_judges
 
 
-@pytest.mark.parametrize("rates", [(85, 30), (0.8, -0.1), (0.8,), 0.8, ("0.8", "0.3")])
+@pytest.mark.parametrize(
+    "rates", mark_sweep_after([(85, 30), (0.8, -0.1), (0.8,), 0.8, ("0.8", "0.3")], 2)
+)
 def test_invalid_judge_rates_print_an_error(rates, capsys, run_with_judges):
     error = capture_error(lambda _: run_with_judges({"V4 judge A": rates}), capsys)
     assert "V4 judge A must have a TPR" in error
 
 
-@pytest.mark.parametrize("extra_judges", [{}, EXTRA_JUDGES])
+@pytest.mark.parametrize("extra_judges", mark_sweep_after([{}, EXTRA_JUDGES], 1))
 @pytest.mark.parametrize("judges", [{}, {**JUDGES, "my {own} judge": (0.9, 0.2)}])
 def test_judges_can_be_edited(judges, extra_judges, run_with_judges):
     out = run_with_judges(judges, extra_judges)
@@ -308,7 +325,9 @@ def test_judge_can_abstain(dataset, capsys):
     assert "V1 and V8 have no ratio" in out and re.search(r" - +\d\.5 ", out)
 
 
-@pytest.mark.parametrize("script", ["weaver_demo.py", "lecture03/pick_answers.py"])
+@pytest.mark.parametrize(
+    "script", mark_sweep_after(["weaver_demo.py", "lecture03/pick_answers.py"], 1)
+)
 def test_version_option_prints_the_latest_version_in_the_changelog(script, tmp_path):
     changelog = (ROOT / "lecture03" / "CHANGELOG.md").read_text("utf-8")
     expected = re.search(r"^## (.*)", changelog, re.M)[1]
@@ -321,11 +340,14 @@ def test_version_option_prints_the_latest_version_in_the_changelog(script, tmp_p
 @pytest.mark.skipif(os.name != "posix", reason="closes a descriptor with sh")
 @pytest.mark.parametrize(
     "command",
-    [
-        "lecture03/weaver_demo_zh.py --problems=8 --pause >&-",
-        "lecture03/pick_answers.py 2>&-",
-        "tests/benchmark.py --help",
-    ],
+    mark_sweep_after(
+        [
+            "lecture03/weaver_demo_zh.py --problems=8 --pause >&-",
+            "lecture03/pick_answers.py 2>&-",
+            "tests/benchmark.py --help",
+        ],
+        1,
+    ),
 )
 def test_closed_stream_or_help_option_does_not_crash(command):
     process = subprocess.run(

@@ -11,8 +11,9 @@ import sys
 from functools import cache
 from unittest.mock import patch
 
+import benchmark
 import pytest
-from helpers import ROOT, run_script_process
+from helpers import ROOT, mark_sweep_after, run_script_process
 
 from lecture03 import pick_answers
 from lecture03.weaver_demo_zh import CHINESE_MESSAGES
@@ -29,20 +30,23 @@ SCRIPTS = sorted(
 RUNNABLE_SCRIPTS = [s for s in SCRIPTS if "__main__" in (ROOT / s).read_text("utf-8")]
 LESSONS = "gap em_step_by_step real_model moments correlated equal_answers keep_scores"
 LESSONS = [*LESSONS.split(), "combined"]  # in the order that the notes take them
-MULTI_SEED_SCRIPTS = re.compile(
-    "gap|moments|correlated|equal_answers|keep_scores|combined|--seeds"
+# These run over many seeds, or repeat the English demo.
+SWEEP_COMMANDS = re.compile(
+    "gap|moments|correlated|equal_answers|keep_scores|combined|--seeds|_zh|what_if"
 )
 
 
 def make_case(text, *values):
-    """Return a test case: a sweep if the commands in `text` run over many seeds."""
-    marks = [pytest.mark.sweep] if MULTI_SEED_SCRIPTS.search(text) else []
+    """Return a test case, which is a sweep if `text` has one of SWEEP_COMMANDS."""
+    marks = [pytest.mark.sweep] if SWEEP_COMMANDS.search(text) else []
     return pytest.param(*values, marks=marks, id=text)
 
 
 @cache
 def capture_output(command):
     """Return what `command` prints, from a call of its `main`."""
+    if command.endswith(" --pause"):  # which changes nothing without a terminal
+        return capture_output(command.removesuffix(" --pause"))
     script, *options = shlex.split(command)
     chinese = script.endswith("_zh.py")
     name = script.removesuffix(".py").replace("/", ".")
@@ -58,7 +62,7 @@ def capture_output(command):
 
 
 @pytest.mark.parametrize(
-    "script", [make_case(script, script) for script in RUNNABLE_SCRIPTS]
+    "script", mark_sweep_after(sorted(RUNNABLE_SCRIPTS, key=len), 1)
 )
 def test_every_script_runs_without_dependencies(script, tmp_path):
     options = {"check_exercises.py": ["--answers"], "sample_model.py": ["out.csv"]}
@@ -125,6 +129,82 @@ def test_run_sheet_numbers_match_the_scripts(prose, commands, doctests):
         printed_numbers += compute_first_iteration()
     prose = re.sub("`python .*?`", "", prose)  # an option's value is no result
     assert set(re.findall(number, prose)) - set(printed_numbers) == set()
+
+
+def find_figure(command, pattern):
+    return float(re.search(pattern, " ".join(capture_output(command).split()))[1])
+
+
+def assert_prose_has(page, template, *figures):
+    """Assert that `page` has `template`, filled in with `figures`."""
+    prose = " ".join((ROOT / page).read_text("utf-8").split())
+    assert template.format(*figures) in prose
+
+
+def test_readme_headline_figures_match_the_scripts():
+    demo = "weaver_demo.py --demo 1"
+    patterns = [
+        r"Weaver \(EM\) (\S+)",
+        r"the best verifier, \w+, (\S+)\. ",
+        r"alone selects at (\S+),",
+        r"on answers (\S+)",
+    ]
+    assert_prose_has(
+        "README.md",
+        "the best of 16 at {:.3f} in the demo's run. The best single vote scores "
+        "{:.3f}, the best raw score {:.3f}, and majority vote {:.3f}.",
+        *(find_figure(demo, pattern) for pattern in patterns),
+    )
+    raw_accuracy = find_figure("lecture03/real_model.py", r"selects at (\S+)\.")
+    assert_prose_has("README.md", "raw score alone reaches {:.3f}.", raw_accuracy)
+    assert_prose_has("lecture03/README.md", "score alone reaches {:.3f}.", raw_accuracy)
+
+
+def test_readme_picker_figures_match_the_measurements():
+    """A sweep checks that table against the benchmark."""
+    text = (ROOT / "lecture03" / "measurements.md").read_text("utf-8")
+    rows = re.findall(r"selection, \d+ \| \*\*(\S+)\*\* \| \S+ \| (\S+)", text)
+    differences = [float(default) - float(mean) for default, mean in rows]
+    assert len(rows) == 7
+    template = (
+        "seven real tables, it is between {:.3f} below that mean and {:.3f} above"
+    )
+    assert_prose_has("README.md", template, -min(differences), max(differences))
+    lead = re.search(r"0\.\d+ ± 0\.\d+", text.partition("37 public tables")[2])[0]
+    assert_prose_has("README.md", "its lead is {}", lead)
+
+
+@pytest.mark.sweep
+def test_measured_accuracies_match_the_benchmark():
+    text = (ROOT / "lecture03" / "measurements.md").read_text("utf-8")
+    _, *rows = benchmark.benchmark_real()
+    for name, *cells in rows:
+        line = re.search(rf"^\| `{name}` \| \w+, .*", text, re.M)[0]
+        assert re.findall(r"\d\.\d{3}", line) == [cell for cell in cells if cell]
+
+
+def test_notes_headline_figures_match_the_quoted_output():
+    """Another test checks each quote against its script."""
+    notes = "lecture03/README.md"
+    text = (ROOT / notes).read_text("utf-8")
+    greedy_accuracy = float(re.search(r"^all +(\S+)", text, re.M)[1])
+    assert_prose_has(notes, "It scores {:.2f}, above majority", greedy_accuracy)
+    weaver_3, weaver_7 = re.search(r"^16 .* (\S+) +(\S+)$", text, re.M).groups()
+    assert_prose_has(notes, "best of 16 at {}, no better", weaver_3)
+    assert_prose_has(notes, "judges it reaches {}.", weaver_7)
+
+    def get_last_cells(title):
+        cells = re.findall(rf"^{title} +(\S+) +(\S+) +(\S+)$", text, re.M)[-1]
+        return list(map(float, cells))
+
+    assert_prose_has(notes, "it selects at {:.2f}, far", get_last_cells("all 6")[1])
+    _, assumed, separate = get_last_cells("keep prm_own")
+    assert_prose_has(notes, "left of them it scores {:.2f}.", assumed)
+    assert_prose_has(notes, "that panel scores {:.2f}.", separate)
+    accuracy = get_last_cells("all 6, at most one correct")[1]
+    assert_prose_has(notes, "all six score {:.2f}.", accuracy)
+    paper_accuracy = find_figure("weaver_demo.py --demo 2", r"it reports (\S+)%")
+    assert_prose_has(notes, "the paper reports {}% over", paper_accuracy)
 
 
 @pytest.mark.parametrize("name", ["run_sheet.md", "notes_zh.md"])

@@ -85,7 +85,7 @@ def test_posterior_matches_a_worked_example():
     assert posterior([None] * 3, 0.3, tpr, fpr) == approx(0.3)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", mark_sweep_after(range(8), 2))
 def test_iteration_equals_posterior_then_weighted_means(seed):
     rows = simulate_abstentions(seed)
     start = em_weak_supervision(rows, n_iter=2)
@@ -145,7 +145,7 @@ def test_zero_iterations_return_the_initial_fit():
     assert em_weak_supervision([[1, 0, 1]], n_iter=0) == (0.5, [0.7] * 3, [0.3] * 3)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", mark_sweep_after(range(8), 2))
 def test_log_likelihood_never_decreases(seed):
     rows = simulate_abstentions(seed)
     log_likelihoods = [
@@ -157,7 +157,7 @@ def test_log_likelihood_never_decreases(seed):
     assert log_likelihoods[-1] > log_likelihoods[0]
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", mark_sweep_after(range(5), 2))
 def test_fit_is_invariant_to_row_and_column_order(seed):
     rng, rows = random.Random(seed), simulate_abstentions(seed)
     order = rng.sample(range(len(rows[0])), len(rows[0]))

@@ -6,7 +6,7 @@ import sys
 import warnings
 
 import pytest
-from helpers import compute_accuracy
+from helpers import compute_accuracy, mark_sweep_after
 
 from lecture03 import check_exercises as checker
 from lecture03 import exercise_answers as answers
@@ -187,7 +187,7 @@ def test_run_script_restores_the_warning_formatter():
     assert warnings.formatwarning is original_formatter
 
 
-@pytest.mark.parametrize("divisor", [3, 7, 9, 11, 97])
+@pytest.mark.parametrize("divisor", mark_sweep_after([3, 7, 9, 11, 97], 1))
 def test_exercise_9_accepts_modular_checks(divisor):
     attempts = {"own_verifier": make_modular_check(divisor)}
     assert checker.run_check("own_verifier", attempts).startswith("correct")

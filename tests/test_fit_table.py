@@ -46,7 +46,7 @@ def draw_table(rng):
     return arguments
 
 
-@pytest.mark.parametrize("seed", mark_sweep_after(range(40), 3))
+@pytest.mark.parametrize("seed", mark_sweep_after(range(40), 2))
 def test_python_and_the_command_give_equal_scores(
     seed, run_picker, capsys, monkeypatch
 ):

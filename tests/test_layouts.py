@@ -109,7 +109,7 @@ def test_failed_calls_in_the_first_row_are_not_a_header(load_table):
 @pytest.mark.parametrize(
     "content",
     [
-        '"problem" "a" "b c"\n"1" "p" 3 0.5\n"2" "p" NA 0.25\n',
+        '"problem" "a" "b c"\n"1" "p" 3 0.5 \r\n"2" "p" NA 0.25\n',
         '"problem" "a" "b c"\n"x" "p" 3 0.5\n"z" "p" NA 0.25\n',
         'problem  a  "b c"\np        3  0.5  \np        NA 0.25\n',
         'problem notes a "b c"\n"p" "So, \\"it\\"; no" 3 0.5\n"p" "a, b" NA 0.25\n',

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import ROOT, run_script_process
+from helpers import ROOT, mark_sweep_after, run_script_process
 
 from lecture03.common.pager import split_pages
 from verifier_tools import get_display_width
@@ -48,16 +48,20 @@ def remove_progress(lines):
 
 @pytest.mark.parametrize(
     ("command", "page_count"),
-    [
-        ("weaver_demo.py", 8),
-        ("lecture03/weaver_demo_zh.py --demo 1 --copy V1", 4),
-        ("lecture03/real_model.py", 6),
-        ("weaver_demo.py --show 89", 1),
-        ("lecture03/weaver_demo_zh.py --show 16", 1),
-        ("lecture03/real_model.py --show 42", 1),
-        pytest.param("lecture03/em_step_by_step.py", 2, marks=pytest.mark.sweep),
-        pytest.param("lecture03/gap.py", 3, marks=pytest.mark.sweep),
-    ],
+    mark_sweep_after(
+        [
+            ("weaver_demo.py --problems 20", 8),
+            ("weaver_demo.py", 8),
+            ("lecture03/weaver_demo_zh.py --demo 1 --copy V1", 4),
+            ("lecture03/real_model.py", 6),
+            ("weaver_demo.py --show 89", 1),
+            ("lecture03/weaver_demo_zh.py --show 16", 1),
+            ("lecture03/real_model.py --show 42", 1),
+            ("lecture03/em_step_by_step.py", 2),
+            ("lecture03/gap.py", 3),
+        ],
+        1,
+    ),
 )
 def test_each_page_has_one_table_and_no_line_is_lost(command, page_count, tmp_path):
     prompt = "[按回车继续]" if "_zh" in command else "[Enter]"
@@ -74,6 +78,7 @@ def test_each_page_has_one_table_and_no_line_is_lost(command, page_count, tmp_pa
     assert paged_lines == [line for line in unpaged_output.splitlines() if line]
 
 
+@pytest.mark.sweep
 def test_pager_needs_the_option_and_a_terminal(tmp_path):
     assert len(run_in_terminal("weaver_demo.py --problems 20")) == 1
     options = ["weaver_demo.py", "--problems=20"]

@@ -13,6 +13,7 @@ from helpers import (
     capture_error,
     compute_accuracy,
     get_data_path,
+    mark_sweep_after,
     read_data_rows,
 )
 from pytest import approx
@@ -58,6 +59,7 @@ def parse_report(report):
     }
 
 
+@pytest.mark.sweep
 def test_default_matches_the_mean_on_real_selection_sets(run_picker):
     differences = []
     names = "mav_math rewardmath llmbar_ratings frank rewardbench2 peerreview_math"
@@ -72,7 +74,9 @@ def test_default_matches_the_mean_on_real_selection_sets(run_picker):
     assert min(differences) >= -0.02 and mean(differences) > 0
 
 
-@pytest.mark.parametrize(("name", "em"), [("bluebirds", 0.898), ("sentiment", 0.960)])
+@pytest.mark.parametrize(
+    ("name", "em"), mark_sweep_after([("bluebirds", 0.898), ("sentiment", 0.960)], 1)
+)
 def test_default_matches_em_on_real_crowds(name, em, run_picker):
     rows, labels, columns = load_real_table(name)
     assert (
@@ -118,7 +122,7 @@ def test_reported_interval_is_the_wilson_interval(capsys):
 RATES = [(0.9, 0.1), (0.9, 0.1), (0.8, 0.3), (0.5, 0.5), (0.2, 0.7)]
 
 
-@pytest.mark.parametrize("labelled", [True, False])
+@pytest.mark.parametrize("labelled", mark_sweep_after([True, False], 1))
 def test_reported_rates_match_the_planted_rates(labelled, run_picker):
     data = planted(RATES, 20_000, prior=0.3)
     columns = {"correct": data.labels} if labelled else {}
@@ -194,7 +198,9 @@ def test_report_has_single_verifier_accuracy(run_picker):
     assert reported["best"][0] == approx(reported["v0"][3], abs=0.006)
 
 
-@pytest.mark.parametrize("method", sorted(set(METHODS) - {"moments"}))
+@pytest.mark.parametrize(
+    "method", mark_sweep_after(sorted(set(METHODS) - {"moments"}), 3)
+)
 def test_full_labels_are_used_only_for_evaluation(method, run_picker):
     data = toy(0, n_candidates=4)
     columns = {"problem": data.problems, "answer": data.answers}
@@ -206,7 +212,9 @@ def test_full_labels_are_used_only_for_evaluation(method, run_picker):
     assert all(word in report for word in (f"{method} (used)", "majority", "oracle"))
 
 
-@pytest.mark.parametrize("method", ["answers", "scores", "combined"])
+@pytest.mark.parametrize(
+    "method", mark_sweep_after(["answers", "scores", "combined"], 1)
+)
 def test_scores_are_invariant_to_row_order(method, run_picker):
     data = toy(0, n_candidates=4)
 
@@ -391,7 +399,7 @@ def test_output_preserves_order_and_escapes_formulas(run_picker):
     assert sum(row["picked"] == "1" for row in output_rows) == len(set(ids))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", mark_sweep_after(range(40), 10))
 def test_random_small_table_gives_output_or_an_error(seed, run_picker, capsys):
     rng = random.Random(seed)
     n, cells = rng.choice([2, 5, 45]), rng.choice([[0, 1, None], [1e308, -1e308, 0, 2]])

@@ -7,6 +7,7 @@ import random
 import re
 
 import pytest
+from helpers import mark_sweep_after
 
 from lecture03.pick_answers import main, parse_arguments
 from lecture03.picker.ambiguity import AmbiguousSchemaError
@@ -47,7 +48,9 @@ def build_word_votes(yes, no):
     return {name: [yes if v else no for v in JUDGES[name]] for name in JUDGES}
 
 
-@pytest.fixture(params=[format_csv, format_json], ids=["csv", "json"])
+@pytest.fixture(
+    params=mark_sweep_after([format_csv, format_json], 1), ids=["csv", "json"]
+)
 def read_columns(request, load_table):
     """Read these columns, from each format in turn."""
     return lambda columns, options="": load_table(request.param(**columns), options)

@@ -27,12 +27,13 @@ def capture_output(capsys, options):
     return out, [" ".join(block.split()) for block in blocks]
 
 
+@pytest.mark.sweep
 def test_default_options_print_the_plain_lecture(capsys):
     wd.main()
     assert capsys.readouterr().out == capture_output(capsys, "--seed 80")[0]
 
 
-@pytest.mark.parametrize("seed", mark_sweep_after(range(12), 3))
+@pytest.mark.parametrize("seed", mark_sweep_after(range(12), 1))
 def test_observations_agree_with_the_tables(seed, capsys):
     problems = [20, 60, 240][seed % 3]
     out, (first, second, _) = capture_output(
@@ -80,12 +81,15 @@ def test_label_switching_is_diagnosed_only_if_present(capsys):
 
 @pytest.mark.parametrize(
     ("copies", "accuracy", "followed_text", "lost_count"),
-    [
-        ("V1", 0.775, "it on 120", 12),
-        ("V4", 0.908, "it on 120", 0),
-        ("V7 V7", 0.858, "it, inverted, on 120", 1),
-        ("V6", 0.875, "it on 85", 0),
-    ],
+    mark_sweep_after(
+        [
+            ("V1", 0.775, "it on 120", 12),
+            ("V4", 0.908, "it on 120", 0),
+            ("V7 V7", 0.858, "it, inverted, on 120", 1),
+            ("V6", 0.875, "it on 85", 0),
+        ],
+        1,
+    ),
 )
 def test_dominance_of_a_copy_is_diagnosed(
     copies, accuracy, followed_text, lost_count, capsys
@@ -126,6 +130,7 @@ def test_duplicate_verifier_number_needs_the_full_name(capsys, monkeypatch):
     assert "V8 mine" not in capsys.readouterr().out
 
 
+@pytest.mark.sweep
 def test_added_verifiers_change_no_other_vote(capsys):
     def parse_true_rates(options):
         out, _ = capture_output(capsys, f"--demo 2 {options}")
@@ -158,7 +163,7 @@ def test_drop_removes_verifiers_and_changes_no_other_vote(capsys):
     assert "V2 and V3 make the same error" in observations[2]
 
 
-@pytest.mark.parametrize("k", [1, 7, 120])
+@pytest.mark.parametrize("k", mark_sweep_after([1, 7, 120], 1))
 def test_show_prints_the_evaluated_selection(k, capsys):
     results = wd.evaluate_methods(build_toy_dataset(), NAMES)
     out, _ = capture_output(capsys, f"--seed 1000 --show {k}")
@@ -222,7 +227,7 @@ def test_invalid_option_prints_a_one_line_error(args, capsys):
     assert args.split()[0] in capture_error(what_if.main, capsys, *args.split())
 
 
-@pytest.mark.parametrize("size", [(2, 16), (3, 2), (8, 1)])
+@pytest.mark.parametrize("size", mark_sweep_after([(2, 16), (3, 2), (8, 1)], 1))
 def test_tiny_runs_give_a_result_or_an_error(size, capsys):
     for seed in range(10):
         try:
@@ -240,7 +245,7 @@ def test_checker_names_give_the_generator_size(capsys):
     assert "V1 PRM 100M self-check" in out and "10B" not in out
 
 
-@pytest.mark.parametrize("options", ["", "--demo 2 --copy V1"])
+@pytest.mark.parametrize("options", mark_sweep_after(["", "--demo 2 --copy V1"], 1))
 def test_failures_lists_the_problems_that_show_calls_incorrect(options, capsys):
     options += " --problems 40 --candidates 8 --generator 1e8"
     out, _ = capture_output(capsys, f"{options} --failures")
@@ -323,11 +328,14 @@ def test_shuffle_changes_one_verifier_and_keeps_its_rates():
 
 @pytest.mark.parametrize(
     ("common_options", "change"),
-    [
-        ("--demo 1", "--drop V1"),
-        ("--demo 2 --generator 100M", "--shuffle V1 --quantile 0.8"),
-        ("--demo 1", "--generator 100M --candidates 4"),
-    ],
+    mark_sweep_after(
+        [
+            ("--demo 1", "--drop V1"),
+            ("--demo 2 --generator 100M", "--shuffle V1 --quantile 0.8"),
+            ("--demo 1", "--generator 100M --candidates 4"),
+        ],
+        1,
+    ),
 )
 def test_seeds_summarizes_the_single_runs(common_options, change, capsys):
     def list_accuracies(options):

@@ -81,7 +81,7 @@ def parse_rows(lines: Iterable[str], delimiter: str) -> Iterator[CsvRow]:
     if delimiter == "\t":
         lines = (UNESCAPED_QUOTE.sub(quote_cell, line) for line in lines)
     elif delimiter == " ":  # R writes a quote inside a cell as \"
-        lines = (line.replace('\\"', '""') for line in lines)
+        lines = (line.replace('\\"', '""').rstrip() + "\n" for line in lines)
     csv.field_size_limit(2**31 - 1)  # a cell may hold a whole solution
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line_number = 1
