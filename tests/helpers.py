@@ -4,6 +4,7 @@ import csv
 import os
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,12 +12,14 @@ import pytest
 
 from lecture03.common.grading import evaluate_scores
 from verifier_tools import mean
-from weaver_demo import GENERATOR, name_checkers
+from weaver_demo import GENERATOR, build_candidates, name_checkers
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA_DIRECTORY = ROOT.parent / "shared" / "data"
 CHECKER_NAMES = name_checkers(GENERATOR)
 SEEDS = range(1000, 1100, 10)  # not the seeds that the lessons print
+# For tests that change none of the demo's constants.
+build_cached_candidates = cache(build_candidates)
 
 
 class PlainTable(NamedTuple):

@@ -8,7 +8,7 @@ from collections import defaultdict
 from functools import cache
 
 import pytest
-from helpers import CHECKER_NAMES, ROOT
+from helpers import CHECKER_NAMES, ROOT, build_cached_candidates
 from pytest import approx
 
 import verifier_tools as tools
@@ -30,7 +30,6 @@ SEEDS = list_seeds(1000, 30)  # not the seeds that the class sees
 FEWER_SEEDS = SEEDS[:10]  # for the slower experiments
 WEAK = "--generator 100M"
 NOTES = (ROOT / "lecture03" / "README.md").read_text("utf-8")
-build_cached_candidates = cache(wd.build_candidates)
 
 
 @cache

@@ -368,7 +368,7 @@ def test_ranking_of_methods_depends_on_which_group_is_correct():
 
 
 def test_frequent_answers_do_not_override_a_perfect_verifier():
-    data = toy(1000)
+    data = toy(1000, n_candidates=8)
     fit = fit_table([[label] for label in data.labels], data.problems, data.answers)
     assert data.accuracy(fit.scores) == data.accuracy(data.labels)
 
@@ -482,17 +482,34 @@ def test_missing_value_in_a_hard_problem(values, expected_sign):
     assert (value > 0) - (value < 0) == expected_sign
 
 
-@pytest.mark.parametrize("candidate_count", [2, 8])
-def test_sparse_ratings_select_as_well_as_their_mean(candidate_count):
-    rng = random.Random(0)
-    labels = [rng.random() < 0.4 for _ in range(800)]
-    rows = [
-        [rng.gauss(1.5 * y, 1) if rng.random() < 0.1 else None for _ in range(30)]
-        for y in labels
-    ]
+def measure_loss_with_missing_scores(
+    candidate_count, verifier_count, density, level_std
+):
+    """Return the mean's selection accuracy minus the default's."""
+    rng, rows = random.Random(0), []
+    labels = [rng.random() < 0.4 for _ in range(2000)]
+    levels = [rng.gauss(0, level_std) for _ in range(2000)]
+    for i, label in enumerate(labels):
+        score_mean = levels[i // candidate_count] + 1.5 * label
+        scores = [rng.gauss(score_mean, 1) for _ in range(verifier_count)]
+        rows.append([x if rng.random() < density else None for x in scores])
     data = in_problems(Data(rows, labels), candidate_count)
     baseline = data.accuracy(compute_mean_scores(transpose(rows)))
-    assert data.accuracy(fit_table(rows, data.problems).scores) > baseline - 0.03
+    return baseline - data.accuracy(fit_table(rows, data.problems).scores)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        (2, 30, 0.1, 0),
+        (8, 4, 0.9, 3),
+        mark_known_loss((2, 5, 0.7, 0)),
+        mark_known_loss((4, 30, 0.1, 3)),
+    ],
+    ids=["sparse pairs", "levels", "incomplete pairs", "sparse levels"],
+)
+def test_default_matches_the_mean_with_missing_scores(shape):
+    assert measure_loss_with_missing_scores(*shape) < 0.015
 
 
 def test_candidate_with_no_score_ranks_last():
@@ -517,7 +534,7 @@ def test_row_that_no_one_sided_verifier_rejects_ranks_first():
 # ---- Uninformative columns
 
 
-@pytest.mark.parametrize("flag_rate", mark_sweep_after([0.05, 0.02, 0.15], 1))
+@pytest.mark.parametrize("flag_rate", mark_sweep_after([0.05, 0.02, 0.15], 0))
 def test_random_flag_costs_little_on_the_real_model(flag_rate):
     data = flatten_dataset(real_table.read_dataset())
     expected = data.accuracy(fit_table(data.scores, data.problems, data.answers).scores)

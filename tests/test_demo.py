@@ -173,6 +173,7 @@ def test_main_prints_the_observations_and_ignores_argv(capsys, monkeypatch):
     assert [phrase for phrase in phrases if phrase not in text] == []
 
 
+@pytest.mark.sweep
 def test_top_level_files_run_alone_and_options_need_lecture03(tmp_path):
     for name in ("weaver_demo.py", "verifier_tools.py"):
         shutil.copy(ROOT / name, tmp_path)
@@ -269,7 +270,7 @@ def test_changed_constant_changes_the_output(module, name, value, capsys, monkey
 @pytest.fixture
 def run_with_judges(capsys, monkeypatch):
     """What a short lecture prints, with these judges."""
-    small_dataset = wd.build_candidates(n_problems=60)
+    small_dataset = wd.build_candidates(n_problems=24)
     monkeypatch.setattr(wd, "build_candidates", lambda: small_dataset)
 
     def run_with_judges(judges, extra_judges=EXTRA_JUDGES):
@@ -281,9 +282,7 @@ def run_with_judges(capsys, monkeypatch):
     return run_with_judges
 
 
-@pytest.mark.parametrize(
-    "rates", mark_sweep_after([(85, 30), (0.8, -0.1), (0.8,), 0.8, ("0.8", "0.3")], 2)
-)
+@pytest.mark.parametrize("rates", [(85, 30), (0.8, -0.1), (0.8,), 0.8, ("0.8", "0.3")])
 def test_invalid_judge_rates_print_an_error(rates, capsys, run_with_judges):
     error = capture_error(lambda _: run_with_judges({"V4 judge A": rates}), capsys)
     assert "V4 judge A must have a TPR" in error

@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import benchmark
 import pytest
-from helpers import ROOT, mark_sweep_after, run_script_process
+from helpers import ROOT, build_cached_candidates, mark_sweep_after, run_script_process
 
 from lecture03 import pick_answers
 from lecture03.weaver_demo_zh import CHINESE_MESSAGES
@@ -54,6 +54,7 @@ def capture_output(command):
         name = "lecture03.what_if" if options else "weaver_demo"
     with (
         patch.dict(TRANSLATIONS, CHINESE_MESSAGES if chinese else {}),
+        patch("weaver_demo.build_candidates", build_cached_candidates),
         patch.object(sys, "argv", [script, *options]),
         contextlib.redirect_stdout(io.StringIO()) as out,
     ):
@@ -189,7 +190,7 @@ def test_notes_headline_figures_match_the_quoted_output():
     text = (ROOT / notes).read_text("utf-8")
     greedy_accuracy = float(re.search(r"^all +(\S+)", text, re.M)[1])
     assert_prose_has(notes, "It scores {:.2f}, above majority", greedy_accuracy)
-    weaver_3, weaver_7 = re.search(r"^16 .* (\S+) +(\S+)$", text, re.M).groups()
+    weaver_3, weaver_7 = re.search(r"^16 {5}.* (\S+) +(\S+)$", text, re.M).groups()
     assert_prose_has(notes, "best of 16 at {}, no better", weaver_3)
     assert_prose_has(notes, "judges it reaches {}.", weaver_7)
 

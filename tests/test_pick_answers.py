@@ -122,7 +122,7 @@ def test_reported_interval_is_the_wilson_interval(capsys):
 RATES = [(0.9, 0.1), (0.9, 0.1), (0.8, 0.3), (0.5, 0.5), (0.2, 0.7)]
 
 
-@pytest.mark.parametrize("labelled", mark_sweep_after([True, False], 1))
+@pytest.mark.parametrize("labelled", mark_sweep_after([False, True], 1))
 def test_reported_rates_match_the_planted_rates(labelled, run_picker):
     data = planted(RATES, 20_000, prior=0.3)
     columns = {"correct": data.labels} if labelled else {}

@@ -3,7 +3,12 @@
 import re
 
 import pytest
-from helpers import CHECKER_NAMES, capture_error, mark_sweep_after
+from helpers import (
+    CHECKER_NAMES,
+    build_cached_candidates,
+    capture_error,
+    mark_sweep_after,
+)
 from pytest import approx
 
 import verifier_tools as tools
@@ -15,8 +20,14 @@ from lecture03.common.interventions import select_verifiers, shuffle_verifier
 NAMES = [*CHECKER_NAMES, *wd.JUDGES]
 
 
+@pytest.fixture(autouse=True)
+def reuse_candidates(monkeypatch):
+    monkeypatch.setattr(wd, "build_candidates", build_cached_candidates)
+
+
 def build_toy_dataset():
-    return wd.add_judges(wd.build_candidates(1000), wd.JUDGES, 1002)
+    dataset = wd.build_candidates(1000, 240, 16, wd.GENERATOR, 0.5)
+    return wd.add_judges(dataset, wd.JUDGES, 1002)
 
 
 def capture_output(capsys, options):
@@ -227,13 +238,14 @@ def test_invalid_option_prints_a_one_line_error(args, capsys):
     assert args.split()[0] in capture_error(what_if.main, capsys, *args.split())
 
 
-@pytest.mark.parametrize("size", mark_sweep_after([(2, 16), (3, 2), (8, 1)], 1))
-def test_tiny_runs_give_a_result_or_an_error(size, capsys):
+@pytest.mark.parametrize(
+    ("problem_count", "candidate_count"), mark_sweep_after([(2, 16), (3, 2), (8, 1)], 1)
+)
+def test_tiny_runs_give_a_result_or_an_error(problem_count, candidate_count, capsys):
     for seed in range(10):
         try:
-            what_if.main(
-                f"--seed {seed} --problems {size[0]} --candidates {size[1]}".split()
-            )
+            sizes = f"--problems {problem_count} --candidates {candidate_count}"
+            what_if.main(f"--seed {seed} {sizes}".split())
         except SystemExit:
             assert "raise --problems" in capsys.readouterr().err
         else:

@@ -13,6 +13,7 @@ from lecture03.common.tables import Scores, transpose
 from verifier_tools import Vote
 
 MIN_ONE_SIDED_VOTES = 10  # fewer votes than this may all be equal by chance
+SAMPLE_SIZE = 100  # scores that are usually enough to show a third value
 
 
 class Column(NamedTuple):
@@ -67,12 +68,10 @@ def is_vote_column(column: Column) -> bool:
     Votes have two values, such as 0 and 1, -1 and 1, or 1 and 2. The smaller is 0 or 1,
     apart from its sign. So ratings that all happen to be 4 or 5 are still scores.
     """
-    values = set()
-    for score in column.scores:
-        values.add(score)
-        if len(values) > 2:
-            return False
-    return min(map(abs, values), default=0) in (0, 1)
+    if len(set(column.scores[:SAMPLE_SIZE])) > 2:  # a fast test for most scores
+        return False
+    values = set(column.scores)
+    return len(values) <= 2 and min(map(abs, values), default=0) in (0, 1)
 
 
 def infer_fill_value(column: Column) -> Vote:
