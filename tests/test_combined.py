@@ -29,6 +29,7 @@ from lecture03.common.panels import (
     toy,
     with_copies,
 )
+from lecture03.common.rescaling import rescale_column
 from lecture03.common.scales import to_votes
 from lecture03.common.tables import positions, transpose
 from verifier_tools import mean, sigmoid
@@ -286,7 +287,7 @@ def test_labelled_problems_identify_the_unbiased_verifier():
 
 def test_rescaling_matches_a_worked_example():
     # The median is 2, and the middle 80% runs from 0 to 4.
-    scaler, rescaled_column = combined.rescale_column(
+    scaler, rescaled_column = rescale_column(
         build_column([0, 2, 4, math.nan]), groups=[]
     )
     assert scaler.std == approx(math.atan(0.5) / math.sqrt(2))
@@ -294,7 +295,7 @@ def test_rescaling_matches_a_worked_example():
 
 
 def test_rescaling_centers_each_problem_and_bounds_outliers():
-    _, rescaled_column = combined.rescale_column(
+    _, rescaled_column = rescale_column(
         build_column([0, 1, 2, 3] * 5 + [1e9, 3]), positions("aabb" * 5 + "cc")
     )
     assert (
@@ -477,7 +478,7 @@ def test_subsampling_covers_the_whole_score_range(prior, monkeypatch):
 )
 def test_missing_value_in_a_hard_problem(values, expected_sign):
     column = build_column([math.nan if x is None else x for x in values])
-    _, rescaled_column = combined.rescale_column(column, positions("eeehhh"))
+    _, rescaled_column = rescale_column(column, positions("eeehhh"))
     value = round(rescaled_column[-1], 9)
     assert (value > 0) - (value < 0) == expected_sign
 
