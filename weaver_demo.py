@@ -216,7 +216,8 @@ def posterior(
 #             fpr[j] = fp / (n - sum(q))
 #
 # A test runs those nine lines, and the functions below give the same rates. They also
-# allow abstentions, handle equal rows once, and stop when the rates no longer change.
+# keep each rate away from 0 and 1, allow abstentions, handle equal rows once, and stop
+# when the rates no longer change.
 
 INITIAL_TPR = 0.7  # the first estimate: every verifier is a little better than chance
 INITIAL_FPR = 0.3

@@ -43,7 +43,7 @@ def test_nine_line_em_in_the_comment_equals_fifty_iterations(seed):
     block = re.search(r"^#     pi, tpr, fpr = .*\n(#     .*\n)+", source, re.M)[0]
     code = textwrap.dedent(re.sub("^#", "", block, flags=re.M))
     assert len(code.splitlines()) == 9
-    rows = planted(PANEL, 150, 0.4, seed).votes
+    rows = planted(PANEL, 500, 0.4, seed).votes  # enough that no rate is clipped
     names = {"rows": rows, "n": len(rows), "m": len(PANEL), "posterior": posterior}
     exec(code, names)
     expected = list_parameters(em_weak_supervision(rows, n_iter=50))

@@ -39,7 +39,8 @@ def list_voters(schema: Schema) -> list[str]:
     """Return every voter, if `schema` is of the long layout."""
     if not schema.is_long:
         return []
-    return list(dict.fromkeys(schema.parser.get_ids(schema.roles[Role.VOTER])))
+    voters = schema.parser.get_ids(schema.roles[Role.VOTER])
+    return list(dict.fromkeys(voters))
 
 
 def validate_options(schema: Schema) -> None:
