@@ -573,7 +573,8 @@ def abbreviate_name(name: str, names: Sequence[str]) -> str:
     """Return the number in `name`, such as "V1", if it is unique among `names`."""
     prefix = name.partition(" ")[0]
     prefixes = [other.partition(" ")[0] for other in names]
-    return prefix if prefix[1:].isdigit() and prefixes.count(prefix) == 1 else name
+    is_numbered = prefix[1:].isdigit()
+    return prefix if is_numbered and prefixes.count(prefix) == 1 else name
 
 
 def format_verifier_names(names: Sequence[str], indices: Iterable[int]) -> str:
@@ -679,7 +680,8 @@ def run_script(main: Callable[[], None]) -> None:
         error.__traceback__ = None  # release the frames that hold the memory
         Parser().error("out of memory")
     except OSError as error:  # such as a full disk: discard the buffered output
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        null_descriptor = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(null_descriptor, sys.stdout.fileno())
         if not isinstance(error, BrokenPipeError):  # the reader has closed the pipe
             Parser().error(format_error(error))
     finally:  # a notebook's process continues after the script

@@ -78,10 +78,7 @@ from lecture03.common.algebra import (
 )
 from lecture03.common.baselines import compute_mean_scores, vote_count, weaver
 from lecture03.common.bayesian_regression import select_training_labels, update_weights
-from lecture03.common.columns import (
-    build_columns,
-    find_unscored_rows,
-)
+from lecture03.common.columns import build_columns, find_unscored_rows
 from lecture03.common.labels import propagate_labels
 from lecture03.common.panels import Data, flatten_dataset, in_problems
 from lecture03.common.preparation import (
@@ -369,10 +366,9 @@ def fit_table(
 
     varying_indices = [int(name) for name in panel.names]
     weights = [0.0] * len(columns)
-    for j, weight in zip(
-        varying_indices, model.compute_weight_fractions(), strict=True
-    ):
-        weights[j] = weight
+    weight_fractions = model.compute_weight_fractions()
+    for j, fraction in zip(varying_indices, weight_fractions, strict=True):
+        weights[j] = fraction
     return CombinedFit(
         scores, weights, model, varying_indices, table.column_names, bool(panel.answers)
     )

@@ -85,9 +85,9 @@ def validate_rate_options(options: RateOptions, panel: Panel) -> None:
     for threshold in options.thresholds.values():
         if not is_finite_number(threshold):
             raise ValueError(f"threshold must be a finite number, got {threshold!r}")
-    if options.prior is not None and options.thresholds:
+    if prior is not None and options.thresholds:
         raise ValueError("give a prior or a threshold, not both")
-    if panel.problems and (options.prior is not None or options.thresholds):
+    if panel.problems and (prior is not None or options.thresholds):
         raise ValueError(
             "a prior or a threshold is only for classification. This table has "
             "problems to select within, so leave it out"
@@ -118,9 +118,8 @@ def find_positive_rate(
         vote_columns = []
         for name, column in zip(panel.names, panel.columns, strict=True):
             vote_columns.append(apply_threshold(column, options.thresholds[name]))
-        return PositiveRate(
-            estimate_from_votes(vote_columns, sums), RateSource.THRESHOLD
-        )
+        rate = estimate_from_votes(vote_columns, sums)
+        return PositiveRate(rate, RateSource.THRESHOLD)
 
     labels = list(index_labels(sample_labels).values())
     vote_columns = list_vote_columns(panel.columns)
@@ -195,9 +194,8 @@ def score_votes(rows: Sequence[Row]) -> list[float]:
     with warnings.catch_warnings(action="ignore"):  # it need not converge
         fit = em_weak_supervision(rows, max_iter=EM_MAX_ITER)
     one_class_fit = Fit(0.5, tpr=positive_rates, fpr=positive_rates)
-    gain = compute_log_likelihood(rows, fit) - compute_log_likelihood(
-        rows, one_class_fit
-    )
+    one_class_log_likelihood = compute_log_likelihood(rows, one_class_fit)
+    gain = compute_log_likelihood(rows, fit) - one_class_log_likelihood
     extra_parameter_count = voter_count + 1  # a second rate for each voter, and pi
     if gain > MIN_GAIN_PER_PARAMETER * extra_parameter_count:
         return compute_log_odds(rows, fit)

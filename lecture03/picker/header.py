@@ -3,7 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from lecture03.picker.cell_parser import normalize_cell, parse_number
+from lecture03.picker.cell_parser import (
+    map_declared_words,
+    normalize_cell,
+    parse_number,
+)
 from lecture03.picker.column_names import Role, find_role_names
 from lecture03.picker.raw_table import RECIPE_ADVICE
 from lecture03.picker.reader_options import ReaderOptions
@@ -15,8 +19,7 @@ def validate_header(header: Cells, rows: list[Cells], options: ReaderOptions) ->
     """Raise ValueError unless `header` is the one row of names above `rows`."""
     if is_data_row(header, rows):
         raise ValueError(f"the header is missing. To add one, {RECIPE_ADVICE}")
-    words = [*options.yes, *options.no, *options.missing]
-    if rows and continues_header(header, rows, list(map(normalize_cell, words))):
+    if rows and continues_header(header, rows, list(map_declared_words(options))):
         raise ValueError(f"the header has several rows. To join them, {RECIPE_ADVICE}")
 
 

@@ -160,8 +160,8 @@ def read_labels(schema: Schema) -> Labels:
 
 def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
     """Convert `long_table`, with a row per vote, to a verifier for each voter."""
+    vote_name = schema.roles[Role.VOTE]
     if not (long_table.problems or long_table.candidates or long_table.answers):
-        vote_name = schema.roles[Role.VOTE]
         raise ValueError(f"which item is each {vote_name!r} for? Add --problem")
     all_voters = list_voters(schema)
     selected_voters = set(match_names(schema.options.verifiers or ["*"], all_voters))
@@ -170,8 +170,7 @@ def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
     item_rows = positions(schema.item_ids)
     validate_size(len(item_rows), len(selected_voters))
 
-    [vote_column] = long_table.verifiers.values()
-    votes = vote_column.to_dense()
+    votes = long_table.verifiers[vote_name].to_dense()
     voters = schema.parser.get_ids(schema.roles[Role.VOTER])
     votes_by_voter: dict[str, dict[int, float]] = defaultdict(dict)
     for item_index, row_indices in enumerate(item_rows):
@@ -191,8 +190,8 @@ def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
         return [values[row_indices[0]] for row_indices in item_rows] if values else []
 
     thresholds = {}
-    for threshold in long_table.thresholds.values():  # the vote's, if there is one
-        thresholds = dict.fromkeys(columns, threshold)
+    if long_table.thresholds:  # every voter gets the vote's
+        thresholds = dict.fromkeys(columns, long_table.thresholds[vote_name])
     return long_table._replace(
         verifiers=columns,
         thresholds=thresholds,
