@@ -524,6 +524,7 @@ class Results(NamedTuple):
     retained_indices: list[int]  # the verifiers that pass the filter
     outcomes: dict[str, list[bool]]  # by method and problem: is the selection correct?
     test_set: Dataset
+    em_votes: Sequence[Row]  # the votes that EM fitted
 
     def compute_accuracy(self, method: str) -> float:
         """Return the fraction of test problems where `method` selects correctly."""
@@ -538,15 +539,21 @@ class Results(NamedTuple):
         return tools.format_paired_difference(outcomes[WEAVER], outcomes[baseline])
 
 
-def evaluate_methods(dataset: Dataset, names: Sequence[str]) -> Results:
-    """Let each method select one candidate per test problem, and record the outcome."""
+def evaluate_methods(
+    dataset: Dataset, names: Sequence[str], em_votes: Sequence[Row] | None = None
+) -> Results:
+    """Let each method select one candidate per test problem, and record the outcome.
+
+    EM fits the test set's votes, unless an experiment gives it other `em_votes`.
+    """
     dev_set, test_set = split_dev_test(dataset)
     dev_candidates = flatten(dev_set)
     test_votes = get_votes(flatten(test_set))
     test_labels = get_labels(flatten(test_set))
     tools.validate_experiment(names, test_votes, test_labels)
 
-    em_fit = em_weak_supervision(test_votes)  # votes, and no labels
+    em_votes = test_votes if em_votes is None else em_votes
+    em_fit = em_weak_supervision(em_votes)  # votes, and no labels
     dev_fit = true_rates(get_votes(dev_candidates), get_labels(dev_candidates))
     true_fit = true_rates(test_votes, test_labels)
     youden_j = compute_youden_j(em_fit)
@@ -571,7 +578,9 @@ def evaluate_methods(dataset: Dataset, names: Sequence[str]) -> Results:
 
         for method in scores:
             outcomes[method].append(pick(candidates, scores[method]).correct)
-    return Results(names, true_fit, em_fit, retained_indices, dict(outcomes), test_set)
+    return Results(
+        names, true_fit, em_fit, retained_indices, dict(outcomes), test_set, em_votes
+    )
 
 
 def evaluate_raw_scores(

@@ -13,8 +13,10 @@ Nothing is planted this time, so no verifier is sure to be independent of anothe
                     Weaver beats the unweighted vote. Its gain over the best
                     verifier is uncertain: on the dev set's problems it has none.
 
-To see that the correlated errors are the cause, remove only them: add
-`--shuffle prm_words --shuffle orm`. EM then recovers the rates of all six.
+To see that the correlated errors are the cause, remove them from the votes that EM
+fits: add `--shuffle prm_words --shuffle orm`. EM then recovers the rates of all six,
+and Weaver selects better with the very same votes. The control is
+`--shuffle backward --shuffle last_digit`, which gains nothing.
 
 No choice uses the test labels: step 2 looks only at the dev set, and step 4 tries
 each of the three. But step 2 does need the dev labels. With none, go by what you
@@ -39,7 +41,8 @@ if not __package__:  # run as a script: import from the parent directory
 
 import verifier_tools as tools
 import weaver_demo as lecture
-from lecture03.common.pager import add_pause_option, paginate_output
+from lecture03.common.interventions import SHUFFLE_NOTE, shuffle_test_votes
+from lecture03.common.pager import add_footer, add_pause_option, paginate_output
 from lecture03.common.pruning import (
     MIN_CORRELATED_RATIO,
     build_pruned_panels,
@@ -85,10 +88,12 @@ def find_systematic_error() -> SystematicError:
 
 
 def evaluate_panel(
-    names: Sequence[str], shuffled_names: Collection[str] = ()
+    names: Sequence[str], shuffled_names: Collection[str] = (), seed: int = lecture.SEED
 ) -> Results:
-    """Run demo 1 with the verifiers in `names`."""
-    return lecture.evaluate_methods(read_dataset(names, shuffled_names), names)
+    """Run demo 1 with the verifiers in `names`. `seed` is for the shuffle."""
+    dataset = read_dataset(names)
+    em_votes = shuffle_test_votes(dataset, names, shuffled_names, seed)
+    return lecture.evaluate_methods(dataset, names, em_votes)
 
 
 def print_introduction(names: Sequence[str], shuffled_names: Collection[str]) -> None:
@@ -129,14 +134,12 @@ def print_full_panel(results: Results) -> None:
     )
 
 
-def print_correlated_errors(
-    names: Sequence[str], shuffled_names: Collection[str]
-) -> None:
+def print_correlated_errors(names: Sequence[str]) -> None:
     print_heading("2. Whose errors are correlated? Demo 3, on the dev set")
     print_message(
         "The fraction of incorrect dev candidates that both verifiers accept:"
     )
-    errors_by_pair = measure_dev_errors(names, shuffled_names)
+    errors_by_pair = measure_dev_errors(names)
     ratios = {pair: errors.compute_ratio() for pair, errors in errors_by_pair.items()}
     rows = [["pair", "by both", "if independent", "ratio", "correlation"]]
     for pair in sorted(ratios, key=lambda pair: ratios[pair], reverse=True):
@@ -149,7 +152,7 @@ def print_correlated_errors(
     print_message(
         "Correlated verifiers, with a ratio of {} or more: {}.",
         MIN_CORRELATED_RATIO,
-        ", ".join(find_correlated_verifiers(names, shuffled_names)) or "none",
+        ", ".join(find_correlated_verifiers(names)) or "none",
     )
 
 
@@ -204,15 +207,15 @@ def print_test_problem(results: Results, number: int) -> None:
 def print_lesson(full_results: Results, shuffled_names: Collection[str]) -> None:
     names = full_results.names
     pruned_results = {}
-    for retained_name, panel in build_pruned_panels(names, shuffled_names).items():
+    for retained_name, panel in build_pruned_panels(names).items():
         pruned_results[retained_name] = evaluate_panel(panel, shuffled_names)
 
     print_introduction(names, shuffled_names)
     print_full_panel(full_results)
-    print_correlated_errors(names, shuffled_names)
+    print_correlated_errors(names)
     if pruned_results:
         print_pruning(full_results, pruned_results)
-    elif find_correlated_verifiers(names, shuffled_names):
+    elif find_correlated_verifiers(names):
         print_message("Keeping just one of them would leave EM under three verifiers.")
 
 
@@ -220,7 +223,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = tools.Parser(description="Weaver on a real language model.")
     for option, text in [
         ("--drop", f"remove a verifier: {', '.join(VERIFIER_NAMES)}"),
-        ("--shuffle", "make a verifier's errors independent"),
+        ("--shuffle", "make a verifier's errors independent, for EM's fit only"),
     ]:
         parser.add_argument(
             option,
@@ -241,7 +244,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     with tools.exit_on_error():
         validate_problem_number(args.show, len(results.test_set))
 
-    with paginate_output(args.pause):
+    footer = SHUFFLE_NOTE if shuffled_names else ""
+    with paginate_output(args.pause), add_footer(footer):
         if args.failures:
             print_failures(results)
         elif args.show is None:

@@ -23,7 +23,7 @@ CHINESE_MESSAGES = {
     "for each problem": "每道题的候选数",
     "add a judge, as in 0.9,0.1": "加一个评委，给出它的 TPR 和 FPR，如 0.9,0.1",
     "copy a verifier, as in V4": "加一个照抄别人的 verifier，如 V4",
-    "make a verifier's errors independent, as in V1": "打乱一个 verifier 的票，使其错误独立，如 V1",
+    "make a verifier's errors independent, for EM's fit only": "打乱一个 verifier 的票，使其错误独立，只影响 EM 的拟合",
     "remove a verifier, as in V1": "去掉一个 verifier，如 V1",
     "wait for Enter after each table": "每显示一张表就停下，按回车继续",
     "print the version and exit": "显示版本号并退出",
@@ -56,6 +56,7 @@ CHINESE_MESSAGES = {
     ", ": "、",
     "none": "（无）",
     "{:+.3f} (no margin)": "{:+.3f}（无法估计误差）",
+    "Only EM's fit uses the shuffled votes. Everything else uses the original votes.": "只有 EM 拟合时用打乱后的票，其余各处都用原来的票。",
     # Tables
     "true TPR": "真实 TPR",
     "true FPR": "真实 FPR",
@@ -135,8 +136,8 @@ CHINESE_MESSAGES = {
     # The diagnoses
     "{} has the same votes as {}.": "{} 的票和 {} 完全相同。",
     "Label switching: EM has swapped correct and incorrect. Weaver scores {:.3f}, and the same fit swapped back would score {:.3f}. EM starts by trusting every verifier, so it follows the stronger group, even a group of contrarians. Votes cannot show this; a few labels would.": "发生了标签翻转，EM 把对错整个弄反了。Weaver 的准确率是 {:.3f}；同一组参数对错互换，就有 {:.3f}。EM 一开始谁都信，所以哪一派势力大就跟哪一派，哪怕那一派是反着来的。光看投票发现不了，有几个标签就能看出来。",
-    "Copying takes Weaver from {:.3f} to {:.3f}. Independent verifiers always agree only if they are always correct, or always incorrect. If EM infers that of a verifier and its copy, their vote dominates the others.": "没有照抄时，Weaver 的准确率是 {:.3f}，现在是 {:.3f}。两个相互独立的 verifier，只有全判对或者全判错，才可能次次一致。EM 一旦这样看待照抄的双方，它们的票就会压过其余所有的票。",
-    "The TPR - FPR of {} is {:.2f}, and EM estimates {:.2f}. Weaver follows it{} on {} of {} problems. That excludes every correct candidate on {} problems where Weaver selected one without the copy.": "{} 的 TPR - FPR 其实是 {:.2f}，EM 估成 {:.2f}。Weaver {}按它的票来挑的题有 {} 道（共 {} 道）。其中 {} 道原本选对了，现在正确候选全被它排除。",
+    "The duplicate votes take Weaver from {:.3f} to {:.3f}. Independent verifiers always agree only if they are always correct, or always incorrect. If EM infers that of a verifier and its duplicate, their vote dominates the others.": "去掉重复的票，Weaver 的准确率是 {:.3f}，现在是 {:.3f}。两个相互独立的 verifier，只有全判对或者全判错，才可能次次一致。EM 一旦这样看待投票相同的双方，它们的票就会压过其余所有的票。",
+    "The TPR - FPR of {} is {:.2f}, and EM estimates {:.2f}. Weaver follows it{} on {} of {} problems. That excludes every correct candidate on {} problems where Weaver selected one without the duplicate.": "{} 的 TPR - FPR 其实是 {:.2f}，EM 估成 {:.2f}。Weaver {}按它的票来挑的题有 {} 道（共 {} 道）。其中 {} 道原本选对了，现在正确候选全被它排除。",
     ", inverted,": "反着",
 }
 

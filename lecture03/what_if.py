@@ -23,8 +23,12 @@ if not __package__:  # run as a script: import from the parent directory
 import verifier_tools as tools
 import weaver_demo as lecture
 from lecture03.common.diagnosis import find_copies, print_diagnosis
-from lecture03.common.interventions import select_verifiers, shuffle_verifier
-from lecture03.common.pager import paginate_output
+from lecture03.common.interventions import (
+    SHUFFLE_NOTE,
+    select_verifiers,
+    shuffle_test_votes,
+)
+from lecture03.common.pager import add_footer, paginate_output
 from lecture03.common.seed_comparison import (
     Metrics,
     PanelRuns,
@@ -34,7 +38,7 @@ from lecture03.common.seed_comparison import (
 from lecture03.common.seeds import list_seeds, track_seeds
 from lecture03.common.selection_table import print_failures, print_selection
 from lecture03.common.what_if_options import Options, parse_options
-from verifier_tools import format_message, print_message
+from verifier_tools import Row, flatten, format_message, print_message
 from weaver_demo import Dataset, Results
 
 # ---- A changed panel ----------------------------------------------------------
@@ -52,20 +56,18 @@ def evaluate_demo(dataset: Dataset, demo: int, options: Options) -> Results:
             indices = [*range(len(names)), names.index(original)]
             dataset = select_verifiers(dataset, indices)
             names.append(copy)
-    for j, name in enumerate(names):
-        if name in options.shuffled_names:
-            dataset = shuffle_verifier(dataset, j, f"{options.seed}|{name}")
 
     indices = [j for j in range(len(names)) if names[j] not in options.dropped_names]
     dataset = select_verifiers(dataset, indices)
-    validate_panel(dataset, len(indices))
-    return lecture.evaluate_methods(dataset, [names[j] for j in indices])
+    names = [names[j] for j in indices]
+    em_votes = shuffle_test_votes(dataset, names, options.shuffled_names, options.seed)
+    validate_panel(em_votes, len(names))
+    return lecture.evaluate_methods(dataset, names, em_votes)
 
 
-def validate_panel(dataset: Dataset, verifier_count: int) -> None:
-    """Raise ValueError if too few verifiers of `dataset` differ on its test set."""
-    _, test_set = lecture.split_dev_test(dataset)
-    distinct_count = verifier_count - len(find_copies(test_set))
+def validate_panel(em_votes: Sequence[Row], verifier_count: int) -> None:
+    """Raise ValueError if too few of `verifier_count` columns of `em_votes` differ."""
+    distinct_count = verifier_count - len(find_copies(em_votes))
     if distinct_count < lecture.MIN_VERIFIERS:
         template = (
             "EM needs three verifiers whose votes differ, got {}; --drop fewer, or "
@@ -95,7 +97,8 @@ def choose_pairs(results: Results, options: Options) -> list[tuple[int, int]]:
             judge_indices.append(j)
     indices = checker_indices[:1] + judge_indices[:1] + added_indices
     pairs = [(0, j) for j in indices]
-    return pairs + [pair for pair in find_copies(results.test_set) if pair not in pairs]
+    copies = find_copies(lecture.get_votes(flatten(results.test_set)))
+    return pairs + [pair for pair in copies if pair not in pairs]
 
 
 # ---- Many seeds ---------------------------------------------------------------
@@ -144,6 +147,8 @@ def print_seeds(options: Options, seed_count: int) -> None:
         baseline.n_candidates,
     )
     print_seed_comparison(panel_runs)
+    if options.shuffled_names:
+        print_message(SHUFFLE_NOTE)
 
 
 # ---- One seed -----------------------------------------------------------------
@@ -175,7 +180,8 @@ def print_one_seed(options: Options) -> None:
     with tools.exit_on_error():
         first_results, second_results = run_experiment(options)
 
-    with paginate_output(options.use_pager):
+    footer = SHUFFLE_NOTE if options.shuffled_names else ""
+    with paginate_output(options.use_pager), add_footer(footer):
         number = options.problem_number
         if options.lists_failures:
             print_failures(second_results)

@@ -3,6 +3,7 @@
 test_findings.py has the original lecture's seven findings.
 """
 
+import random
 import re
 from collections import defaultdict
 from functools import cache
@@ -13,11 +14,11 @@ from pytest import approx
 
 import verifier_tools as tools
 import weaver_demo as wd
-from lecture03 import em_step_by_step, gap, what_if
+from lecture03 import em_step_by_step, gap, real_model, what_if
 from lecture03.common import panels, pruning, real_table
 from lecture03.common.baselines import weaver
 from lecture03.common.diagnosis import is_label_switched, select_candidates
-from lecture03.common.interventions import select_verifiers, shuffle_verifier
+from lecture03.common.interventions import select_verifiers, shuffle_by_class
 from lecture03.common.seed_comparison import RATE_ERROR, compute_metrics
 from lecture03.common.seeds import list_seeds
 from lecture03.common.what_if_options import parse_options
@@ -29,6 +30,8 @@ pytestmark = pytest.mark.sweep
 SEEDS = list_seeds(1000, 30)  # not the seeds that the class sees
 FEWER_SEEDS = SEEDS[:10]  # for the slower experiments
 WEAK = "--generator 100M"
+SHUFFLE = "--shuffle V1 --shuffle V2 --shuffle V3"
+CONTROL = "--shuffle V4 --shuffle V5"
 NOTES = (ROOT / "lecture03" / "README.md").read_text("utf-8")
 
 
@@ -73,6 +76,28 @@ def measure_correlations(datasets, j, k):
 
 def get_test_sets(runs):
     return [results.test_set for results in runs]
+
+
+def replace_votes(dataset, rows):
+    remaining_rows = iter(rows)
+    return [[c._replace(votes=next(remaining_rows)) for c in each] for each in dataset]
+
+
+def permute_rows(dataset):
+    """Permute whole rows within each class, which keeps the verifiers' correlations."""
+    candidates = flatten(dataset)
+    votes, labels = wd.get_votes(candidates), wd.get_labels(candidates)
+    return shuffle_by_class(votes, labels, random.Random(0))
+
+
+def shuffle_within_groups(groups, j):
+    """Permute the votes of verifier `j` within each of `groups`, and each class."""
+    rng, rows = random.Random(0), []
+    for group in groups:
+        votes = shuffle_by_class([c.votes[j] for c in group], wd.get_labels(group), rng)
+        for candidate, vote in zip(group, votes, strict=True):
+            rows.append((*candidate.votes[:j], vote, *candidate.votes[j + 1 :]))
+    return replace_votes(groups, rows)
 
 
 @pytest.fixture
@@ -212,25 +237,54 @@ def test_four_strong_contrarians_cause_label_switching():
 
 def test_correlated_errors_cause_the_rate_error_and_the_distance_from_labels():
     runs = run_what_if()
-    shuffled_runs = run_what_if("--shuffle V1 --shuffle V2 --shuffle V3")
+    shuffled_runs = run_what_if(SHUFFLE)
     assert all(compute_overestimate(runs, j) > 0.04 for j in (0, 1, 2))
     assert all(compute_overestimate(runs, j) < -0.04 for j in (3, 4))
     assert all(abs(compute_overestimate(shuffled_runs, j)) < 0.01 for j in range(7))
     assert is_close(measure(shuffled_runs), measure(shuffled_runs, SUPERVISED), 0.005)
-    for method in wd.ENSEMBLES:  # so the rise itself shows little
-        assert is_above(measure(shuffled_runs, method), measure(runs, method))
-    control_runs = run_what_if("--shuffle V4 --shuffle V5 --shuffle V7")
-    assert is_close(measure(control_runs, RATE_ERROR), measure(runs, RATE_ERROR), 0.005)
+    assert is_above(measure(shuffled_runs), measure(runs))
+    for name in WEAVER, RATE_ERROR:
+        assert is_close(measure(run_what_if(CONTROL), name), measure(runs, name), 0.005)
+
+
+def test_permuting_whole_rows_gains_nothing():
+    real_results = real_model.evaluate_panel(real_table.VERIFIER_NAMES)
+    for results in [*run_what_if(), *run_what_if(WEAK), real_results]:
+        rows = permute_rows(results.test_set)
+        assert rows != results.em_votes
+        permuted = wd.evaluate_methods(results.test_set * 2, results.names, rows)
+        assert wd.compute_rate_error(permuted.em_fit, results.em_fit) < 1e-9
+        assert permuted.outcomes[WEAVER] == results.outcomes[WEAVER]
+
+
+def test_independent_errors_are_not_enough_without_labels():
+    def run_judges(*rates):
+        options = [f"--drop=V{k}" for k in range(1, 8)] + [
+            f"--judge={x}" for x in rates
+        ]
+        return run_what_if(" ".join(options), seeds=list_seeds(wd.SEED, 30))
+
+    good, uninformative, contrarian = "0.8,0.2", "0.5,0.5", "0.2,0.8"
+    runs = run_judges(good, uninformative, contrarian)  # the panel on the board
+    assert mean(measure(runs)) < 0.6 and mean(measure(runs, SUPERVISED)) > 0.88
+    runs = run_judges(good, contrarian, contrarian)  # below chance overall
+    assert all(map(is_label_switched, runs))
+    runs = run_judges(good, good, uninformative)  # only two are informative
+    assert mean(measure(runs, RATE_ERROR)) > 0.05
+    runs = run_judges(good, good, contrarian)
+    assert mean(measure(runs, RATE_ERROR)) < 0.02
+    assert is_close(measure(runs), measure(runs, SUPERVISED), 0.01)
 
 
 def test_correlated_errors_cause_the_overconfidence():
     def measure_overconfidence(results):
         candidates = flatten(results.test_set)
-        log_odds = wd.compute_log_odds(wd.get_votes(candidates), results.em_fit)
+        log_odds = wd.compute_log_odds(results.em_votes, results.em_fit)
         pairs = zip(map(tools.sigmoid, log_odds), candidates, strict=True)
         return mean(p - candidate.correct for p, candidate in pairs if 0.9 < p < 0.99)
 
-    assert mean(map(measure_overconfidence, run_what_if())) > 0.08
+    for line in "", CONTROL:
+        assert mean(map(measure_overconfidence, run_what_if(line))) > 0.08
     for line in "--drop V1 --drop V2", "--shuffle V1 --shuffle V2":
         assert abs(mean(map(measure_overconfidence, run_what_if(line)))) < 0.01
 
@@ -241,12 +295,21 @@ def test_copy_harms_only_if_the_errors_cluster_within_problems():
     assert not is_above(measure(runs), measure(run_what_if("--copy V4")))
     assert all(compute_overestimate(run_what_if("--copy V1"), j) > 0.4 for j in (0, 7))
 
-    shuffled_runs, copied_accuracies = run_what_if("--shuffle V1"), []
-    for test_set in get_test_sets(shuffled_runs):
-        test_set = select_verifiers(test_set, [*range(7), 0])
-        fit = wd.em_weak_supervision(wd.get_votes(flatten(test_set)))
-        copied_accuracies.append(mean(wd.get_labels(select_candidates(test_set, fit))))
-    assert not is_above(measure(shuffled_runs), copied_accuracies)
+    def measure_copy_loss(test_set):
+        accuracies = []
+        for indices in range(7), [*range(7), 0]:
+            dataset = select_verifiers(test_set, indices)
+            fit = wd.em_weak_supervision(wd.get_votes(flatten(dataset)))
+            accuracies.append(mean(wd.get_labels(select_candidates(dataset, fit))))
+        return accuracies[0] - accuracies[1]
+
+    # Permuting whole rows removes only the clustering. The control also moves the votes
+    # of V1, but within each problem.
+    test_sets = get_test_sets(runs)
+    unclustered_sets = [replace_votes(each, permute_rows(each)) for each in test_sets]
+    control_sets = [shuffle_within_groups(each, 0) for each in test_sets]
+    assert abs(mean(map(measure_copy_loss, unclustered_sets))) < 0.005
+    assert mean(map(measure_copy_loss, control_sets)) > 0.05
 
 
 def test_one_model_causes_the_extra_correlation_of_v1_and_v2(change_toy_world):
@@ -289,6 +352,7 @@ def test_correlated_prms_cause_the_failure_with_a_weak_generator():
         new_runs = run_what_if(f"{WEAK} {remedy}")
         assert mean(measure(new_runs, RATE_ERROR)) < 0.03
         assert is_close(measure(new_runs), measure(new_runs, SUPERVISED), 0.015)
+    assert is_close(measure(run_what_if(f"{WEAK} {CONTROL}")), measure(runs), 0.01)
     quantile_runs = run_what_if(f"{WEAK} --quantile 0.86")
     assert mean(measure(quantile_runs)) > mean(measure(runs)) + 0.1
     assert is_close(measure(quantile_runs), measure(new_runs), 0.05)
@@ -331,9 +395,7 @@ def test_step_error_count_explains_the_agreement_of_the_prms(monkeypatch):
     def compute_excess(groups):
         return wd.measure_joint_errors(groups, 0, 2).compute_ratio() - 1
 
-    shuffled_groups = [
-        shuffle_verifier([[], group], 0, 0)[1] for group in groups.values()
-    ]
+    shuffled_groups = shuffle_within_groups(groups.values(), 0)
     assert compute_excess(shuffled_groups) > 0.7 * compute_excess(list(groups.values()))
 
 
@@ -350,8 +412,7 @@ def evaluate_both_halves(names):
 
 
 def shuffle_real_model(names, shuffled_names):
-    datasets = [real_table.read_dataset(names, shuffled_names, s) for s in range(10)]
-    return [wd.evaluate_methods(dataset, names) for dataset in datasets]
+    return [real_model.evaluate_panel(names, shuffled_names, seed) for seed in SEEDS]
 
 
 def test_full_real_panel_is_no_better_than_counting():
@@ -365,11 +426,12 @@ def test_full_real_panel_is_no_better_than_counting():
 def test_correlated_errors_cause_the_failure_on_the_real_model():
     runs = shuffle_real_model(real_table.VERIFIER_NAMES, ["prm_words", "orm"])
     assert mean(measure(runs, RATE_ERROR)) < 0.025
-    assert is_close(measure(runs), measure(runs, SUPERVISED), 0.02)
+    assert min(measure(runs)) >= mean(measure(runs, SUPERVISED))
     control_runs = shuffle_real_model(
         real_table.VERIFIER_NAMES, ["backward", "last_digit"]
     )
     assert mean(measure(control_runs, RATE_ERROR)) > 0.09
+    assert max(measure(control_runs)) < mean(measure(control_runs, UNWEIGHTED))
 
 
 @pytest.mark.parametrize("retained_name", ["prm_own", "prm_words", "orm"])
@@ -389,7 +451,12 @@ def test_prm_small_causes_the_failure_without_backward(retained_name):
     [results, *_] = shuffle_real_model(names, [])
     for name in retained_name, "prm_small":
         assert compute_overestimate([results], names.index(name)) > 0.05
-    assert mean(measure(shuffle_real_model(names, ["prm_small"]), RATE_ERROR)) < 0.025
+    runs = shuffle_real_model(names, ["prm_small"])
+    assert mean(measure(runs, RATE_ERROR)) < 0.03
+    assert is_close(measure(runs), measure(runs, SUPERVISED), 0.005)
+    control_runs = shuffle_real_model(names, ["last_digit"])
+    assert mean(measure(control_runs, RATE_ERROR)) > 0.07
+    assert mean(measure(control_runs)) <= results.compute_accuracy(WEAVER) + 0.005
 
 
 # ---- The notes
@@ -397,16 +464,16 @@ def test_prm_small_causes_the_failure_without_backward(retained_name):
 
 def test_notes_table_of_shuffles_matches_the_runs():
     seeds = list_seeds(wd.SEED, 30)
-    lines = ["", "--shuffle V1 --shuffle V2 --shuffle V3", WEAK]
-    lines.append(f"{WEAK} --shuffle V1 --shuffle V3")
+    lines = ["", SHUFFLE, CONTROL]
+    lines += [WEAK, f"{WEAK} --shuffle V1 --shuffle V3", f"{WEAK} {CONTROL}"]
     all_runs = [run_what_if(line, seeds=seeds) for line in lines]
-    for shuffled_names in [], ["prm_words", "orm"]:
+    for shuffled_names in [], ["prm_words", "orm"], ["backward", "last_digit"]:
         all_runs.append(shuffle_real_model(real_table.VERIFIER_NAMES, shuffled_names))
     expected = []
     for runs in all_runs:
         names = RATE_ERROR, WEAVER, SUPERVISED
         expected += [f"{mean(measure(runs, name)):.3f}" for name in names]
-    table = re.search(r"^\| Panel \| Rate error.*?\n\n", NOTES, re.M | re.S)[0]
+    table = re.search(r"^\| Panel \| Shuffled.*?\n\n", NOTES, re.M | re.S)[0]
     assert re.findall(r"\d\.\d{3}", table) == expected
 
     for remedy in "--drop V1 --drop V3", "--quantile 0.86":

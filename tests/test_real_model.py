@@ -10,6 +10,8 @@ import weaver_demo as wd
 from lecture03 import real_model
 from lecture03.common import pruning, real_table
 from lecture03.common.baselines import vote_count, weaver
+from lecture03.common.interventions import SHUFFLE_NOTE
+from lecture03.common.pager import split_pages
 from lecture03.common.panels import flatten_dataset
 from lecture03.common.real_table import VERIFIER_NAMES
 from lecture03.common.scales import to_votes
@@ -81,11 +83,14 @@ def test_drop_option_removes_verifiers(capsys):
     assert "'V1'" in capture_error(real_model.main, capsys, "--drop=V1")
 
 
-def test_shuffle_keeps_the_true_rates_and_removes_the_correlation(capsys):
+def test_shuffle_changes_only_the_fit_and_every_page_says_so(capsys):
     real_model.main(["--shuffle=prm_words", "--shuffle=orm"])
-    out = " ".join(capsys.readouterr().out.split())
+    out = capsys.readouterr().out
+    assert all(page.endswith(SHUFFLE_NOTE) for page in split_pages(out))
+    out = " ".join(out.split())
     assert "prm_words 0.81 0.23" in out and "orm 0.88 0.46" in out
-    assert "or more: none." in out and "systematic" not in out
+    assert "or more: prm_own, prm_words, orm." in out
+    assert "all 6 0.633 0.592 0.658" in out
     assert float(re.search(r"rate error is (\S+)\.", out)[1]) < 0.03
     real_model.main(["--shuffle=orm", "--drop=orm", "--show=1"])
     assert "orm" not in capsys.readouterr().out

@@ -15,7 +15,13 @@ import verifier_tools as tools
 import weaver_demo as wd
 from lecture03 import what_if
 from lecture03.common.diagnosis import measure_dominance
-from lecture03.common.interventions import select_verifiers, shuffle_verifier
+from lecture03.common.interventions import (
+    SHUFFLE_NOTE,
+    select_verifiers,
+    shuffle_test_votes,
+)
+from lecture03.common.pager import split_pages
+from lecture03.common.tables import transpose
 
 NAMES = [*CHECKER_NAMES, *wd.JUDGES]
 
@@ -130,7 +136,7 @@ def test_lost_count_includes_only_previously_correct_selections():
         test_set[3][0],
     ]
     fit = wd.Fit(0.5, [0.9], [0.1])
-    results = wd.Results(["V1"], fit, fit, [0], {}, test_set)
+    results = wd.Results(["V1"], fit, fit, [0], {}, test_set, [])
     assert measure_dominance(results, 0, previous_selections) == (1, 4, 1)
 
 
@@ -317,25 +323,47 @@ def test_copies_are_found_by_their_votes(capsys):
     assert "differ, got 2" in capture_error(what_if.main, capsys, *options.split())
 
 
+@pytest.mark.parametrize("rates", ["1,0", "0,1", "1,1"])
+def test_judges_with_no_random_errors_are_not_diagnosed_as_copies(rates, capsys):
+    options = f"--demo 1 --problems 20 --judge {rates} --judge {rates}"
+    assert "same votes" not in capture_output(capsys, options)[0]
+
+
 def test_shuffle_changes_one_verifier_and_keeps_its_rates():
     dataset = wd.add_judges(wd.build_candidates(1000, 80))
-    shuffled_dataset = shuffle_verifier(dataset, 1, seed=0)
-    for halves in zip(
-        *map(wd.split_dev_test, [dataset, shuffled_dataset]), strict=True
-    ):
-        original, shuffled = map(wd.flatten, halves)
-        labels = wd.get_labels(original)
-        assert wd.get_labels(shuffled) == labels
-        original_fit = wd.true_rates(wd.get_votes(original), labels)
-        assert wd.true_rates(wd.get_votes(shuffled), labels) == original_fit
-        assert all(c.votes[1] == (c.scores[1] >= 0.5) for c in shuffled)
-    others = [0, 2, 3, 4, 5, 6]
+    candidates = wd.flatten(wd.split_dev_test(dataset)[1])
+    votes, labels = wd.get_votes(candidates), wd.get_labels(candidates)
+    shuffled_votes = shuffle_test_votes(dataset, NAMES, [NAMES[1]], seed=0)
+    assert wd.true_rates(shuffled_votes, labels) == wd.true_rates(votes, labels)
+    columns, shuffled_columns = transpose(votes), transpose(shuffled_votes)
+    assert [j for j in range(7) if columns[j] != shuffled_columns[j]] == [1]
+
+    def compute_ratio(rows):
+        pairs = zip(candidates, rows, strict=True)
+        groups = [[candidate._replace(votes=row)] for candidate, row in pairs]
+        return wd.measure_joint_errors(groups, 0, 1).compute_ratio()
+
+    assert compute_ratio(votes) > 1.8 and compute_ratio(shuffled_votes) < 1.3
+
+
+def test_shuffle_changes_only_the_methods_that_use_the_em_fit():
     original, shuffled = (
-        select_verifiers(d, others) for d in (dataset, shuffled_dataset)
+        what_if.run_experiment(what_if.parse_options(f"--demo 1 {line}".split()))[0]
+        for line in ("", "--shuffle V1 --shuffle V2 --shuffle V3")
     )
-    assert wd.get_votes(wd.flatten(original)) == wd.get_votes(wd.flatten(shuffled))
-    assert wd.measure_joint_errors(dataset, 0, 1).compute_ratio() > 1.8
-    assert wd.measure_joint_errors(shuffled_dataset, 0, 1).compute_ratio() < 1.3
+    assert shuffled.test_set == original.test_set and shuffled.em_fit != original.em_fit
+    for method in original.outcomes.keys() - {wd.WEAVER, wd.FILTERED}:
+        assert shuffled.outcomes[method] == original.outcomes[method]
+
+
+@pytest.mark.parametrize(
+    "options", ["--copy V4", "--show 1 --candidates 8", "--failures"]
+)
+def test_every_page_says_which_votes_it_describes(options, capsys):
+    options += " --problems 20"
+    pages = split_pages(capture_output(capsys, f"{options} --shuffle V1")[0])
+    assert all(page.endswith(SHUFFLE_NOTE) for page in pages)
+    assert "shuffled" not in capture_output(capsys, options)[0]
 
 
 @pytest.mark.parametrize(
@@ -363,6 +391,7 @@ def test_seeds_summarizes_the_single_runs(common_options, change, capsys):
     changed, changed_count = list_accuracies(change)
     out, _ = capture_output(capsys, f"{common_options} {change} --seed 5 --seeds 2")
     assert len(out.splitlines()) <= 23 and max(map(len, out.splitlines())) <= 80
+    assert (SHUFFLE_NOTE in out) == ("--shuffle" in change)
     text, format_difference = " ".join(out.split()), tools.format_paired_difference
     means = f"{wd.mean(unchanged):.3f} {wd.mean(changed):.3f}"
     assert f"{wd.WEAVER} {means} {format_difference(changed, unchanged)}" in text

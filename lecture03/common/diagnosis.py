@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lecture03.common.interventions import select_verifiers
-from lecture03.common.tables import transpose
+from lecture03.common.tables import is_constant_within, transpose
 from verifier_tools import (
+    Row,
     abbreviate_name,
     flatten,
     format_message,
@@ -65,15 +66,27 @@ def print_label_switching(results: Results) -> None:
     )
 
 
-def find_copies(dataset: Dataset) -> list[tuple[int, int]]:
+def find_copies(rows: Sequence[Row]) -> list[tuple[int, int]]:
     """Return (original, copy) for each verifier that votes as an earlier one does."""
-    columns = transpose(get_votes(flatten(dataset)))
+    columns = transpose(rows)
     pairs = []
     for j, column in enumerate(columns):
         original_index = columns.index(column)
         if original_index != j:
             pairs.append((original_index, j))
     return pairs
+
+
+def find_correlated_copies(results: Results) -> list[tuple[int, int]]:
+    """Return the copies in EM's votes that break conditional independence.
+
+    Two perfect judges have equal votes too, but they share no error. If the label alone
+    determines a verifier's vote, that vote is independent of every other.
+    """
+    labels = get_labels(flatten(results.test_set))
+    columns = transpose(results.em_votes)
+    pairs = find_copies(results.em_votes)
+    return [(j, k) for j, k in pairs if not is_constant_within(columns[j], labels)]
 
 
 class Dominance(NamedTuple):
@@ -110,8 +123,11 @@ def select_without_copies(
 ) -> list[Candidate]:
     """Return Weaver's selections without the verifiers at `copy_indices`."""
     indices = [j for j in range(len(results.names)) if j not in copy_indices]
-    dataset = select_verifiers(results.test_set, indices)
-    return select_candidates(dataset, em_weak_supervision(get_votes(flatten(dataset))))
+    em_votes = []
+    for row in results.em_votes:
+        em_votes.append([row[j] for j in indices])
+    test_set = select_verifiers(results.test_set, indices)
+    return select_candidates(test_set, em_weak_supervision(em_votes))
 
 
 def print_dominance(results: Results, copies: Sequence[tuple[int, int]]) -> None:
@@ -124,9 +140,9 @@ def print_dominance(results: Results, copies: Sequence[tuple[int, int]]) -> None
         )
     previous_selections = select_without_copies(results, [k for _, k in copies])
     print_observation(
-        "Copying takes Weaver from {:.3f} to {:.3f}. Independent verifiers always "
-        "agree only if they are always correct, or always incorrect. If EM infers that "
-        "of a verifier and its copy, their vote dominates the others.",
+        "The duplicate votes take Weaver from {:.3f} to {:.3f}. Independent verifiers "
+        "always agree only if they are always correct, or always incorrect. If EM "
+        "infers that of a verifier and its duplicate, their vote dominates the others.",
         mean(get_labels(previous_selections)),
         results.compute_accuracy(WEAVER),
     )
@@ -135,7 +151,7 @@ def print_dominance(results: Results, copies: Sequence[tuple[int, int]]) -> None
         print_observation(
             "The TPR - FPR of {} is {:.2f}, and EM estimates {:.2f}. Weaver follows "
             "it{} on {} of {} problems. That excludes every correct candidate on {} "
-            "problems where Weaver selected one without the copy.",
+            "problems where Weaver selected one without the duplicate.",
             abbreviate_name(results.names[j], results.names),
             compute_youden_j(results.true_fit)[j],
             compute_youden_j(results.em_fit)[j],
@@ -149,7 +165,7 @@ def print_dominance(results: Results, copies: Sequence[tuple[int, int]]) -> None
 def print_diagnosis(results: Results) -> None:
     """Print what misled EM, if anything."""
     is_switched = is_label_switched(results)
-    copies = find_copies(results.test_set)
+    copies = find_correlated_copies(results)
     if is_switched or copies:
         print()
         print_message("Diagnosis")

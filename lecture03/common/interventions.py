@@ -1,10 +1,15 @@
 """Change one thing about a panel's votes, to test whether it causes an effect."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from verifier_tools import flatten
-from weaver_demo import Candidate, Dataset, split_dev_test
+from lecture03.common.tables import positions, transpose
+from verifier_tools import Row, flatten
+from weaver_demo import Candidate, Dataset, get_labels, get_votes, split_dev_test
+
+SHUFFLE_NOTE = (
+    "Only EM's fit uses the shuffled votes. Everything else uses the original votes."
+)
 
 
 def select_verifiers(dataset: Dataset, indices: Sequence[int]) -> Dataset:
@@ -16,45 +21,40 @@ def select_verifiers(dataset: Dataset, indices: Sequence[int]) -> Dataset:
     return [list(map(select_votes, candidates)) for candidates in dataset]
 
 
-def shuffle_verifier(dataset: Dataset, j: int, seed: int | str) -> Dataset:
-    """Return a copy of `dataset` in which the errors of verifier `j` are independent.
+def shuffle_test_votes(
+    dataset: Dataset, names: Sequence[str], shuffled_names: Collection[str], seed: int
+) -> Sequence[Row]:
+    """Return the test votes of `dataset`, with those of `shuffled_names` shuffled.
 
-    Its votes are permuted among the correct candidates, and among the incorrect ones.
-    So its TPR and FPR stay the same, on the dev set and on the test set. This uses the
-    labels: it is an experiment, and not a method.
-
-    Its errors also become independent between the candidates of one problem. That
-    helps every selection method, so a rise in accuracy shows little. Look instead at
-    the rate error, and at Weaver's distance from the weights that labels give.
+    These rows are only for EM to fit. Every method still selects with the original
+    votes, so nothing but Weaver's weights can change. Selecting with shuffled votes
+    would change a second thing: how the errors cluster within a problem.
     """
-    rng = random.Random(f"{seed}|shuffle")
-    dev_set, test_set = split_dev_test(dataset)
-    return shuffle_by_class(dev_set, j, rng) + shuffle_by_class(test_set, j, rng)
+    _, test_set = split_dev_test(dataset)
+    candidates = flatten(test_set)
+    labels = get_labels(candidates)
+    columns = []
+    for name, votes in zip(names, transpose(get_votes(candidates)), strict=True):
+        if name in shuffled_names:
+            rng = random.Random(f"{seed}|{name}|shuffle")
+            columns.append(shuffle_by_class(votes, labels, rng))
+        else:
+            columns.append(list(votes))
+    return transpose(columns)
 
 
-def shuffle_by_class(dataset: Dataset, j: int, rng: random.Random) -> Dataset:
-    """Give each candidate the vote `j` of a random candidate with the same label."""
-    sources_by_label = {}
-    for label in (True, False):
-        sources = [each for each in flatten(dataset) if each.correct == label]
-        rng.shuffle(sources)
-        sources_by_label[label] = sources
+def shuffle_by_class[T](
+    values: Sequence[T], labels: Sequence[bool], rng: random.Random
+) -> list[T]:
+    """Permute `values` among the correct candidates, and among the incorrect ones.
 
-    new_dataset = []
-    for candidates in dataset:
-        new_candidates = []
-        for candidate in candidates:
-            source = sources_by_label[candidate.correct].pop()
-            new_candidates.append(copy_vote(source, candidate, j))
-        new_dataset.append(new_candidates)
-    return new_dataset
-
-
-def copy_vote(source: Candidate, target: Candidate, j: int) -> Candidate:
-    """Return `target` with the vote `j` of `source`, and the raw score behind it."""
-    votes = list(target.votes)
-    votes[j] = source.votes[j]
-    scores = list(target.scores)
-    if j < len(scores):  # a judge has no raw score
-        scores[j] = source.scores[j]
-    return target._replace(scores=tuple(scores), votes=tuple(votes))
+    A verifier then keeps its TPR and FPR, but its errors are independent of every other
+    verifier's. This uses the `labels`: it is an experiment, and not a method.
+    """
+    shuffled_values = list(values)
+    for indices in positions(labels):
+        class_values = [values[i] for i in indices]
+        rng.shuffle(class_values)
+        for i, value in zip(indices, class_values, strict=True):
+            shuffled_values[i] = value
+    return shuffled_values

@@ -22,8 +22,8 @@ def add_pause_option(parser: Parser) -> None:
     parser.add_argument("--pause", action="store_true", help=description)
 
 
-def split_pages(text: str) -> list[str]:
-    """Split `text` into pages. A note stays with the table above it."""
+def split_sections(text: str) -> list[str]:
+    """Split `text` before each table or list. A note stays with the table above it."""
     sections = [""]
     for paragraph in text.strip("\n").split("\n\n"):
         paragraph = paragraph.strip("\n")
@@ -33,10 +33,14 @@ def split_pages(text: str) -> list[str]:
         if is_start and TABLE_OR_LIST.search(sections[-1]):
             sections.append("")
         sections[-1] += f"{paragraph}\n\n"
+    return [section.strip("\n") for section in sections]
 
+
+def split_pages(text: str) -> list[str]:
+    """Split `text` into its sections, and those into pages of at most PAGE_HEIGHT."""
     pages = []
-    for section in sections:
-        lines = section.strip("\n").splitlines()
+    for section in split_sections(text):
+        lines = section.splitlines()
         if len(lines) > PAGE_HEIGHT:  # drop the blank lines first
             lines = [line for line in lines if line]
         for start in range(0, len(lines), PAGE_HEIGHT):
@@ -59,6 +63,20 @@ def paginate_output(is_enabled: bool) -> Iterator[None]:
         with suppress(EOFError):  # Ctrl-D continues too
             input(format_message("[Enter]"))
         print(page)
+
+
+@contextmanager
+def add_footer(footer: str) -> Iterator[None]:
+    """Repeat any `footer` under each section that this `with` block prints."""
+    if not footer:
+        yield
+        return
+    with redirect_stdout(io.StringIO()) as output:
+        yield
+    sections = []
+    for section in split_sections(output.getvalue()):
+        sections.append(f"{section}\n{format_message(footer)}")
+    print("\n\n".join(sections))
 
 
 def run_with_pager(main: Callable[[], None]) -> None:

@@ -2,15 +2,14 @@
 
 import csv
 import statistics
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from lecture03.common.interventions import shuffle_verifier
 from lecture03.common.tables import positions
 from verifier_tools import Step
-from weaver_demo import ORM_THRESHOLD, SEED, Candidate, Dataset
+from weaver_demo import ORM_THRESHOLD, Candidate, Dataset
 
 TABLE_PATH = Path(__file__).resolve().parents[1] / "real_model.csv"
 VERIFIER_DESCRIPTIONS = {
@@ -57,20 +56,9 @@ def read_solution_steps() -> list[list[SolutionStep]]:
     return solutions
 
 
-def read_dataset(
-    names: Sequence[str] = VERIFIER_NAMES,
-    shuffled_names: Collection[str] = (),
-    seed: int = SEED,
-) -> Dataset:
-    """Return the table as the demo's dataset, with the verifiers in `names`.
-
-    The votes of `shuffled_names` are shuffled within each class, by `seed`.
-    """
-    dataset = build_dataset(tuple(names))  # a tuple, since `cache` cannot hash a list
-    for j, name in enumerate(names):
-        if name in shuffled_names:
-            dataset = shuffle_verifier(dataset, j, f"{seed}|{name}")
-    return dataset
+def read_dataset(names: Sequence[str] = VERIFIER_NAMES) -> Dataset:
+    """Return the table as the demo's dataset, with the verifiers in `names`."""
+    return build_dataset(tuple(names))  # a tuple, since `cache` cannot hash a list
 
 
 @cache

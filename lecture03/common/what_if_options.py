@@ -88,7 +88,7 @@ def build_parser() -> tools.Parser:
     for option, text in [
         ("--judge", "add a judge, as in 0.9,0.1"),
         ("--copy", "copy a verifier, as in V4"),
-        ("--shuffle", "make a verifier's errors independent, as in V1"),
+        ("--shuffle", "make a verifier's errors independent, for EM's fit only"),
         ("--drop", "remove a verifier, as in V1"),
     ]:
         text = format_message(text)
