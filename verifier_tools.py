@@ -40,7 +40,7 @@ from itertools import accumulate
 from operator import add, mul, sub
 from typing import Literal, NamedTuple, NoReturn
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"
 
 # ---- Problems and solutions ---------------------------------------------------
 

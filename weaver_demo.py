@@ -222,7 +222,7 @@ def posterior(
 INITIAL_TPR = 0.7  # the first estimate: every verifier is a little better than chance
 INITIAL_FPR = 0.3
 MIN_RATE = 0.001  # a rate of 0 or 1 would be an infinite weight, which nothing undoes
-MIN_COUNT = 1e-6  # of fewer candidates than this, a rate would be rounding error
+MIN_COUNT = 1e-6  # a total of soft labels below this is too small to divide by
 TOLERANCE = 1e-5  # EM has converged when no parameter changes by more than this
 MAX_ITER = 10_000  # the default limit: on weak verifiers, EM can need thousands
 
@@ -704,8 +704,8 @@ def print_raw_score_observation(results: Results, checker_names: Sequence[str]) 
     if names:
         name = max(names, key=lambda name: sum(outcomes[name]))
         print_observation(
-            "All that is on votes. The raw score of {} alone selects at {:.3f}, and "
-            "Weaver minus that is {}.",
+            "The figures above use binary votes. The raw score of {} alone selects at "
+            "{:.3f}, and Weaver minus that is {}.",
             tools.abbreviate_name(name, results.names),
             mean(outcomes[name]),
             tools.format_paired_difference(results.outcomes[WEAVER], outcomes[name]),
@@ -770,9 +770,9 @@ def print_demo_1(results: Results, checker_names: Sequence[str]) -> None:
 
 def explain_demo_1() -> None:
     print_explanation(
-        "Votes determine the rates if the verifiers' errors are independent, and they "
-        "beat chance overall. EM takes agreement for accuracy, so it overestimates "
-        "verifiers whose errors are correlated."
+        "Votes determine the rates if errors are independent, at least three verifiers "
+        "are informative, and they beat chance overall. EM takes agreement for "
+        "accuracy, so it overestimates verifiers whose errors are correlated."
     )
     print_explanation(
         "Where TPR < FPR, an acceptance is evidence of an incorrect answer. Where the "

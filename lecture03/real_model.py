@@ -184,7 +184,8 @@ def print_pruning(full_results: Results, pruned_results: dict[str, Results]) -> 
     outcomes = lecture.evaluate_raw_scores(full_results.test_set, full_results.names)
     best_verifier = max(outcomes, key=lambda name: sum(outcomes[name]))
     print_message(
-        "All that is on votes. The raw score of {} alone selects at {:.3f}.",
+        "The tables above use binary votes. The raw score of {} alone selects at "
+        "{:.3f}.",
         best_verifier,
         tools.mean(outcomes[best_verifier]),
     )

@@ -115,10 +115,10 @@ CHINESE_MESSAGES = {
     "For {} the mean TPR - FPR is {:.2f}, and EM estimates {:.2f}.": "{} 的 TPR - FPR 平均为 {:.2f}，EM 估成 {:.2f}。",
     "The three ensembles score {:.3f} to {:.3f}, and the best verifier, {}, {:.3f}. Weaver minus that verifier is {}.": "三种组合投票的准确率在 {:.3f} 到 {:.3f} 之间，最好的单个 verifier 是 {}，准确率为 {:.3f}。Weaver 与它之差是 {}。",
     "Weaver minus the weights from the dev labels is {}.": "Weaver 与用开发集标签加权之差是 {}。",
-    "All that is on votes. The raw score of {} alone selects at {:.3f}, and Weaver minus that is {}.": "以上用的都是 0/1 投票。只用 {} 的原始分数来挑，准确率是 {:.3f}，Weaver 与它之差是 {}。",
+    "The figures above use binary votes. The raw score of {} alone selects at {:.3f}, and Weaver minus that is {}.": "以上用的都是 0/1 投票。只用 {} 的原始分数来挑，准确率是 {:.3f}，Weaver 与它之差是 {}。",
     "EM estimates TPR < FPR for {}.": "EM 估出 TPR < FPR 的有 {}。",
     "The filter drops {}, which changes Weaver's accuracy by {:+.3f}.": "过滤去掉了 {}，Weaver 准确率的变化为 {:+.3f}。",
-    "Votes determine the rates if the verifiers' errors are independent, and they beat chance overall. EM takes agreement for accuracy, so it overestimates verifiers whose errors are correlated.": "如果各个 verifier 的错误相互独立，总体上又好于随机，单凭投票就能推算出它们的水平。EM 把一致当成准确，所以会高估那些常犯同样错误的 verifier。",
+    "Votes determine the rates if errors are independent, at least three verifiers are informative, and they beat chance overall. EM takes agreement for accuracy, so it overestimates verifiers whose errors are correlated.": "如果至少三个 verifier 的票有信息量，错误相互独立，总体上又好于随机，单凭投票就能推算出它们的水平。EM 把一致当成准确，所以会高估那些常犯同样错误的 verifier。",
     "Where TPR < FPR, an acceptance is evidence of an incorrect answer. Where the two are close, the votes are nearly random, and the filter drops them.": "TPR < FPR 的 verifier 说「对」，反而是答案有错的证据。两个数很接近的，和随机投票差不多，会被过滤掉。",
     "An ensemble gains where its verifiers correct each other. But a difference within its margin may be noise: check it with --seeds 30.": "各个 verifier 能互相纠错，组合起来才会更好。不过误差范围以内的差别可能只是噪声，可以用 --seeds 30 来检验。",
     # Demo 2's

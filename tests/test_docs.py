@@ -146,19 +146,33 @@ def test_readme_headline_figures_match_the_scripts():
     demo = "weaver_demo.py --demo 1"
     patterns = [
         r"Weaver \(EM\) (\S+)",
+        r"unweighted vote (\S+)",
         r"the best verifier, \w+, (\S+)\. ",
         r"alone selects at (\S+),",
         r"on answers (\S+)",
     ]
     assert_prose_has(
         "README.md",
-        "the best of 16 at {:.3f} in the demo's run. The best single vote scores "
-        "{:.3f}, the best raw score {:.3f}, and majority vote {:.3f}.",
+        "the best of 16 at {:.3f} in the demo's run, and counting the votes at {:.3f}. "
+        "The best single vote scores {:.3f}, the best raw score {:.3f}, and majority "
+        "vote {:.3f}.",
         *(find_figure(demo, pattern) for pattern in patterns),
     )
     raw_accuracy = find_figure("lecture03/real_model.py", r"selects at (\S+)\.")
     assert_prose_has("README.md", "raw score alone reaches {:.3f}.", raw_accuracy)
     assert_prose_has("lecture03/README.md", "score alone reaches {:.3f}.", raw_accuracy)
+
+
+@pytest.mark.sweep
+def test_leads_over_counting_match_the_scripts():
+    pattern = r"Weaver minus.*?unweighted vote (\S+)"
+    first, second = (
+        find_figure(f"weaver_demo.py {options} --seeds 40", pattern)
+        for options in ("--drop V1 --drop V2 --drop V3", "--demo 2")
+    )
+    for page in "README.md", "lecture03/README.md":
+        assert_prose_has(page, "leads counting by only {:.3f}", first)
+        assert_prose_has(page, "its lead grows to {:.3f}", second)
 
 
 def test_readme_picker_figures_match_the_measurements():
@@ -198,12 +212,12 @@ def test_notes_headline_figures_match_the_quoted_output():
         cells = re.findall(rf"^{title} +(\S+) +(\S+) +(\S+)$", text, re.M)[-1]
         return list(map(float, cells))
 
-    assert_prose_has(notes, "it selects at {:.2f}, far", get_last_cells("all 6")[1])
+    assert_prose_has(notes, "method selects at {:.2f}, far", get_last_cells("all 6")[1])
     _, assumed, separate = get_last_cells("keep prm_own")
-    assert_prose_has(notes, "left of them it scores {:.2f}.", assumed)
-    assert_prose_has(notes, "that panel scores {:.2f}.", separate)
+    assert_prose_has(notes, "`keep prm_own` scores {:.2f} with", assumed)
+    assert_prose_has(notes, "and {:.2f} without it.", separate)
     accuracy = get_last_cells("all 6, at most one correct")[1]
-    assert_prose_has(notes, "all six score {:.2f}.", accuracy)
+    assert_prose_has(notes, "and the method scores {:.2f}.", accuracy)
     paper_accuracy = find_figure("weaver_demo.py --demo 2", r"it reports (\S+)%")
     assert_prose_has(notes, "the paper reports {}% over", paper_accuracy)
 
