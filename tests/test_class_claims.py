@@ -411,8 +411,8 @@ def evaluate_both_halves(names):
     }
 
 
-def shuffle_real_model(names, shuffled_names):
-    return [real_model.evaluate_panel(names, shuffled_names, seed) for seed in SEEDS]
+def shuffle_real_model(names, shuffled_names, seeds=SEEDS):
+    return [real_model.evaluate_panel(names, shuffled_names, seed) for seed in seeds]
 
 
 def test_full_real_panel_is_no_better_than_counting():
@@ -468,7 +468,9 @@ def test_notes_table_of_shuffles_matches_the_runs():
     lines += [WEAK, f"{WEAK} --shuffle V1 --shuffle V3", f"{WEAK} {CONTROL}"]
     all_runs = [run_what_if(line, seeds=seeds) for line in lines]
     for shuffled_names in [], ["prm_words", "orm"], ["backward", "last_digit"]:
-        all_runs.append(shuffle_real_model(real_table.VERIFIER_NAMES, shuffled_names))
+        all_runs.append(
+            shuffle_real_model(real_table.VERIFIER_NAMES, shuffled_names, seeds)
+        )
     expected = []
     for runs in all_runs:
         names = RATE_ERROR, WEAVER, SUPERVISED
