@@ -8,12 +8,9 @@ never fails in that way. So stay near it, by *early stopping*:
 
            atan((score - median) / the range of its middle 80%)
 
-       A missing score takes the verifier's mean on that problem. A missing vote takes
-       its mean on the whole table, and so does a score in a sparse column.
-
-       Subtract each problem's mean, and divide by the standard deviation (std) that
-       remains. Call the columns x, and their correlations r. This step is in
-       common/rescaling.py.
+       A missing score takes its column's mean. Subtract each problem's mean, and divide
+       by the standard deviation (std) that remains. Call the columns x, and their
+       correlations r. This step is in common/rescaling.py.
 
     2. Start from a mean in which correlated verifiers share one vote:
 
@@ -30,20 +27,22 @@ never fails in that way. So stay near it, by *early stopping*:
            M step   solve C weights = mean(correct) - mean(incorrect), counted with q
 
        A soft form of the lecture's filter multiplies each mean difference. With a[j]
-       the correlation of verifier j with the sum of the others, the factor is
+       the correlation of verifier j with the sum of the others, on the rows that it
+       scored, the factor is
 
            a[j] / (0.3 * the median of a), clipped to [0, 1]
 
        There is no filter if that median is within three standard errors of 0.
        Inverting and refining need three verifiers. At the end, scale the weights so
-       that z has variance 1.
+       that z has variance 1. To select among candidates with missing scores, z is then
+       computed again, by common/missing_scores.py.
 
     4. With answers, pool: an answer scores log(sum of exp(2.5 z)) / 2.5, over the
        candidates that give it.
 
 `fit_table` also does two jobs that are no part of this idea. With no problems it needs
-a decision threshold (common/threshold.py), and it can learn from a sample of labels
-(common/bayesian_regression.py).
+a decision threshold (common/threshold.py and common/mean_rule.py), and it can learn
+from a sample of labels (common/bayesian_regression.py).
 
 Why three iterations? The first table shows that the real model has its gain by then,
 and that near copies of a poor judge dominate from the fourth.
@@ -78,8 +77,10 @@ from lecture03.common.algebra import (
 )
 from lecture03.common.baselines import compute_mean_scores, vote_count, weaver
 from lecture03.common.bayesian_regression import select_training_labels, update_weights
-from lecture03.common.columns import build_columns, find_unscored_rows
+from lecture03.common.columns import Column, build_columns
 from lecture03.common.labels import propagate_labels
+from lecture03.common.mean_rule import MeanRule, fit_mean_rule
+from lecture03.common.missing_scores import compute_sums_above_level
 from lecture03.common.panels import Data, flatten_dataset, in_problems
 from lecture03.common.preparation import (
     Panel,
@@ -89,6 +90,7 @@ from lecture03.common.preparation import (
     prepare_panel,
 )
 from lecture03.common.rescaling import Scaler, rescale_columns
+from lecture03.common.scales import compute_std
 from lecture03.common.seeds import SEEDS, format_seed_table
 from lecture03.common.tables import (
     Groups,
@@ -100,10 +102,9 @@ from lecture03.common.tables import (
     transpose,
 )
 from lecture03.common.threshold import (
-    PositiveRate,
     RateOptions,
-    choose_threshold,
-    find_positive_rate,
+    RateSource,
+    find_threshold,
     validate_rate_options,
 )
 from lecture03.common.validation import Table, convert_table, validate_columns
@@ -181,17 +182,23 @@ def find_opposed_verifiers(
 
 
 def compute_filter_factors(
-    weights: list[float], r: Matrix, row_count: int
+    weights: list[float], r: Matrix, row_count: int, densities: Sequence[float]
 ) -> list[float]:
     """Step 3's soft filter: from 0 for an uninformative verifier, to 1 for most.
 
     Where the others tie, a random column would decide q, and then confirm itself.
+    `densities` has the fraction of the rows that each verifier scored.
     """
     a = compute_item_rest_correlations(weights, r)
-    median = statistics.median(a[j] for j in range(len(a)) if weights[j])
+    indices = [j for j in range(len(a)) if weights[j]]
     standard_error = 1 / math.sqrt(row_count)
-    if median <= MIN_AGREEMENT_Z * standard_error:  # no agreement to compare with
-        return [1.0] * len(a)
+    if statistics.median(a[j] for j in indices) <= MIN_AGREEMENT_Z * standard_error:
+        return [1.0] * len(a)  # there is no agreement to compare with
+
+    # Missing scores dilute a correlation, so convert it to that on the scored rows.
+    for j, density in enumerate(densities):
+        a[j] /= math.sqrt(density)
+    median = statistics.median(a[j] for j in indices)
     factors = []
     for correlation in a:
         factor = correlation / (FILTER_FRACTION * median)
@@ -200,12 +207,17 @@ def compute_filter_factors(
 
 
 def refine_weights(
-    weights: list[float], x: Matrix, r: Matrix, groups: Groups, n_iter: int = N_ITER
+    weights: list[float],
+    x: Matrix,
+    r: Matrix,
+    groups: Groups,
+    densities: Sequence[float],
+    n_iter: int = N_ITER,
 ) -> list[float]:
     """Step 3. Two verifiers agree equally, whichever is better, so it needs three."""
     if sum(1 for weight in weights if weight) >= MIN_VERIFIERS:
         weights = invert_contrarians(weights, r)
-        factors = compute_filter_factors(weights, r, row_count=len(x[0]))
+        factors = compute_filter_factors(weights, r, len(x[0]), densities)
         weights, _ = fit_gaussian_em(x, r, groups, weights, n_iter, factors)
     return normalize_weights(weights, r)
 
@@ -236,21 +248,36 @@ class Model(NamedTuple):
 
     scalers: list[Scaler]
     weights: list[float]  # scaled so that their sum of the columns has variance 1
-    threshold: float = 0  # this and `positive_rate` are for classification
-    positive_rate: PositiveRate | None = None
-    training_label_count: int = 0  # the labels that updated the weights
-    opposed_indices: Sequence[int] = ()
+    training_label_count: int  # the labels that updated the weights
+    opposed_indices: Sequence[int]
+    sum_std: float = 1  # for selection: missing scores can change that variance
+    rate_source: RateSource | None = None  # this and the rest are for classification
+    threshold: float = 0  # on the weighted sum
+    mean_rule: MeanRule | None = None  # instead, if the user gave a threshold
 
     def compute_weight_fractions(self) -> list[float]:
         """Return the weights, scaled so that their absolute values add up to 1."""
         total = sum(map(abs, self.weights)) or 1
         return [weight / total for weight in self.weights]
 
+    def compute_sums(self, x: Matrix, panel: Panel, groups: Groups) -> list[float]:
+        """Return the weighted sums of `panel`, whose rescaled columns are `x`."""
+        if groups and any(len(c.scores) < c.row_count for c in panel.columns):
+            return compute_sums_above_level(
+                panel.columns, self.scalers, self.weights, groups
+            )
+        return compute_weighted_sums(x, self.weights)
+
     def score_sums(self, sums: Sequence[float], panel: Panel) -> list[float]:
         """Convert the weighted `sums` of the rows of `panel` to their scores."""
+        if self.mean_rule:  # which goes back to the scores in the file's units
+            return self.mean_rule.score_rows(panel.verifiers)
+        if not panel.problems:
+            return [z - self.threshold for z in sums]
+        sums = [z / self.sum_std for z in sums]
         if panel.answers:
             return pool_answers(sums, panel.problems, panel.answers)
-        return [z - self.threshold for z in sums]
+        return sums
 
 
 def fit_panel(
@@ -262,7 +289,8 @@ def fit_panel(
     scalers, x = rescale_columns(panel.columns, groups)
     r = compute_correlations(x)
     weights = initialize_weights(r, [scaler.std for scaler in scalers])
-    unlabelled_weights = refine_weights(weights, x, r, groups)
+    densities = [scaler.density for scaler in scalers]
+    unlabelled_weights = refine_weights(weights, x, r, groups, densities)
 
     # That is the fit with no labels. A random sample of them may now update it.
     sample_labels = propagate_labels(sample_labels, panel.problems, panel.answers)
@@ -270,31 +298,46 @@ def fit_panel(
     weights = unlabelled_weights
     if training_labels:
         weights = update_weights(weights, x, r, training_labels, panel.problems)
-    sums = compute_weighted_sums(x, weights)
-    model = Model(
-        scalers,
-        weights,
-        training_label_count=len(training_labels),
-        opposed_indices=find_opposed_verifiers(weights, r, len(sums) - len(groups)),
-    )
+    degrees_of_freedom = len(x[0]) - len(groups)
+    opposed_indices = find_opposed_verifiers(weights, r, degrees_of_freedom)
+    model = Model(scalers, weights, len(training_labels), opposed_indices)
+    sums = model.compute_sums(x, panel, groups)
 
-    if not panel.problems:
+    prior, user_threshold = rate_options
+    if panel.problems:
+        model = model._replace(sum_std=compute_std(sums, len(sums)) or 1)
+    elif user_threshold is not None:
+        weights_per_score = {}
+        for name, scaler, weight in zip(panel.names, scalers, weights, strict=True):
+            weights_per_score[name] = scaler.compute_weight_per_score(weight)
+        rule = fit_mean_rule(panel.verifiers, weights_per_score, user_threshold)
+        model = model._replace(rate_source=RateSource.THRESHOLD, mean_rule=rule)
+    else:
         is_inverted = math.sumprod(weights, unlabelled_weights) < 0  # by the labels
-        rate = find_positive_rate(panel, sums, sample_labels, rate_options, is_inverted)
-        scored_sums = [z for i, z in enumerate(sums) if i not in panel.unscored_indices]
-        threshold = choose_threshold(scored_sums, rate.value)
-        model = model._replace(threshold=threshold, positive_rate=rate)
+        threshold, source = find_threshold(
+            panel, sums, sample_labels, prior, is_inverted
+        )
+        model = model._replace(rate_source=source, threshold=threshold)
     return model, model.score_sums(sums, panel)
 
 
 # ---- From Python --------------------------------------------------------------
 
 
+def build_verifiers(table: Table, column_names: Sequence[object]) -> dict[str, Column]:
+    """Return the columns of `table` by their `column_names`, or else by their index."""
+    columns = build_columns(table.rows)
+    names = [str(name) for name in column_names]
+    if len(set(names)) < len(columns):  # there are none, or one is repeated
+        names = [f"column {j}" for j in range(len(columns))]
+    return dict(zip(names, columns, strict=True))
+
+
 class CombinedFit(NamedTuple):
     scores: list[float]  # for the table that was fitted
     weights: list[float]  # for each of its columns, as pick_answers.py reports them
     model: Model
-    varying_indices: list[int]  # the columns that the model uses
+    varying_names: list[str]  # the columns that the model uses
     column_names: Sequence[object]  # if it was fitted on a DataFrame
     pools_answers: bool
 
@@ -310,24 +353,23 @@ class CombinedFit(NamedTuple):
         panel = self.build_panel(table)
         groups = positions(panel.problems)
         _, x = rescale_columns(panel.columns, groups, self.model.scalers)
-        sums = compute_weighted_sums(x, self.model.weights)
+        sums = self.model.compute_sums(x, panel, groups)
         return finalize_scores(self.model.score_sums(sums, panel), panel)
 
     def build_panel(self, table: Table) -> Panel:
         """Prepare the new `table` with the columns and the task that were fitted."""
-        all_columns = build_columns(table.rows)
-        columns = [all_columns[j] for j in self.varying_indices]
-        if self.model.positive_rate:  # the task is classification
-            return Panel([], columns)
+        verifiers = build_verifiers(table, self.column_names)
+        columns = []
+        for name, scaler in zip(self.varying_names, self.model.scalers, strict=True):
+            columns.append(verifiers[name]._replace(implied_vote=scaler.fill_value))
+        panel = Panel(verifiers, self.varying_names, columns)
+        if self.model.rate_source:  # the task is classification
+            return panel._replace(has_threshold=self.model.mean_rule is not None)
         problems = table.problems or [0] * len(table.rows)
         is_pooled = self.pools_answers or has_different_answers(problems, table.answers)
-        fill_values = [scaler.fill_value for scaler in self.model.scalers]
-        return Panel(
-            [],
-            columns,
-            problems,
+        return panel._replace(
+            problems=problems,
             answers=table.answers if is_pooled else (),
-            unscored_indices=find_unscored_rows(columns, fill_values),
             unanswered_indices=find_unanswered_rows(table.answers),
         )
 
@@ -347,7 +389,7 @@ def fit_table(
     weights only if `labels_are` is "sample", or if it is None and every row has one.
 
     To classify scores, give a sample of labels; or `prior`, the expected fraction of
-    correct rows; or `threshold`, the score above which a verifier accepts.
+    correct rows; or `threshold`, the weighted mean score above which a row is accepted.
     """
     table = convert_table(rows, problems, answers, labels)
     if labels_are not in (None, "sample", "corrections"):
@@ -356,21 +398,17 @@ def fit_table(
         )
     is_fully_labelled = labels_are is None and None not in table.labels
     sample_labels = table.labels if labels_are == "sample" or is_fully_labelled else ()
-    columns = build_columns(table.rows)
-    verifiers = {str(j): column for j, column in enumerate(columns)}
-    thresholds = {} if threshold is None else dict.fromkeys(verifiers, threshold)
+    verifiers = build_verifiers(table, table.column_names)
 
-    panel = prepare_panel(verifiers, table.problems, table.answers)
-    model, scores = fit_panel(panel, sample_labels, RateOptions(prior, thresholds))
+    has_threshold = threshold is not None
+    panel = prepare_panel(verifiers, table.problems, table.answers, has_threshold)
+    model, scores = fit_panel(panel, sample_labels, RateOptions(prior, threshold))
     scores = finalize_scores(scores, panel, table.labels)
 
-    varying_indices = [int(name) for name in panel.names]
-    weights = [0.0] * len(columns)
-    weight_fractions = model.compute_weight_fractions()
-    for j, fraction in zip(varying_indices, weight_fractions, strict=True):
-        weights[j] = fraction
+    fractions = dict(zip(panel.names, model.compute_weight_fractions(), strict=True))
+    weights = [fractions.get(name, 0.0) for name in verifiers]
     return CombinedFit(
-        scores, weights, model, varying_indices, table.column_names, bool(panel.answers)
+        scores, weights, model, panel.names, table.column_names, bool(panel.answers)
     )
 
 
@@ -383,9 +421,10 @@ def evaluate_iterations(data: Data, iteration_counts: Sequence[int]) -> list[flo
     scalers, x = rescale_columns(build_columns(data.scores or data.votes), groups)
     r = compute_correlations(x)
     initial_weights = initialize_weights(r, [scaler.std for scaler in scalers])
+    densities = [scaler.density for scaler in scalers]
     accuracies = []
     for n_iter in iteration_counts:
-        weights = refine_weights(initial_weights, x, r, groups, n_iter)
+        weights = refine_weights(initial_weights, x, r, groups, densities, n_iter)
         accuracies.append(data.accuracy(compute_weighted_sums(x, weights)))
     return accuracies
 

@@ -53,7 +53,7 @@ def build_parser() -> Parser:
 
     add = parser.add_argument_group("to classify scores, with no problems").add_argument
     add("--prior", type=float, metavar="F", help="the fraction of correct rows")
-    add("--threshold", metavar="X", help="a score above X accepts its row")
+    add("--threshold", metavar="X", help="accept a row whose mean score is above X")
 
     add = parser.add_argument_group("the columns", COLUMN_OPTIONS_HELP).add_argument
     for option in LIST_OPTIONS:

@@ -2,6 +2,7 @@
 
 import math
 import random
+import statistics
 from itertools import product
 
 import pytest
@@ -19,7 +20,8 @@ from lecture03.common.baselines import (
     vote_count,
     weaver,
 )
-from lecture03.common.columns import build_column
+from lecture03.common.columns import build_column, build_columns
+from lecture03.common.missing_scores import compute_sums_above_level
 from lecture03.common.panels import (
     Data,
     flatten_dataset,
@@ -29,7 +31,7 @@ from lecture03.common.panels import (
     toy,
     with_copies,
 )
-from lecture03.common.rescaling import rescale_column
+from lecture03.common.rescaling import Scaler, rescale_column
 from lecture03.common.scales import to_votes
 from lecture03.common.tables import positions, transpose
 from verifier_tools import mean, sigmoid
@@ -471,16 +473,57 @@ def test_subsampling_covers_the_whole_score_range(prior, monkeypatch):
 # ---- Missing values
 
 
+def test_sums_above_level_match_a_worked_example():
+    # With these scalers x is atan(score), and both columns have s = 1.
+    scalers = [Scaler(None, 0, 0.5, column_mean=0, present_std=1, std=1)] * 2
+    columns = build_columns([[math.tan(1), math.tan(0.5)], [math.tan(0.2), None]])
+    level = (2 * 1 - 1 * 0.5 + 2 * 0.2) / (2 + 1 + 2)
+    sums = compute_sums_above_level(columns, scalers, [2, -1], [[0, 1]])
+    assert sums == approx([1.5 - 3 * level, 0.4 - 2 * level])
+
+
+def test_sums_above_level_equal_the_weighted_sums_of_a_complete_table():
+    data = simulate_scores(0, (1.5, 1, 0.5))
+    fit = fit_table(data.scores, data.problems)
+    scalers, weights, *_ = fit.model
+    columns, groups = build_columns(data.scores), positions(data.problems)
+    sums = compute_sums_above_level(columns, scalers, weights, groups)
+    assert sums == approx(fit.scores, abs=1e-8)
+
+
+def test_sums_with_missing_scores_have_variance_1():
+    data = simulate_scores(0, **PANELS["missing"])
+    data = data.select_rows([i for i, row in enumerate(data.scores) if any(row)])
+    assert statistics.pvariance(fit_table(data.scores, data.problems).scores) == approx(
+        1
+    )
+
+
+def test_missing_score_does_not_win_a_hard_problem():
+    data = simulate_scores(0)
+    rows = [[-4, None, None, -4, -4], [-3] * 5, [-4] * 5]
+    scores = fit_table(data.scores, data.problems).score(rows)
+    assert scores.index(max(scores)) == 1
+
+
 @pytest.mark.parametrize(
-    ("values", "expected_sign"),
-    [([9, 8, 7, 1, 2, None], 0), ([1, 1, 0, 0, 0, None], 1)],
-    ids=["a score takes the problem's mean", "a vote takes the column's"],
+    ("value", "count", "other_value", "expected"),
+    [
+        (6, 30, 0, None),
+        (6, 30, 3, None),
+        (1, 9, 3, None),
+        (1, 10, 3, 0),
+        (0, 10, 3, 1),
+        (-1, 1, 0, 1),
+    ],
 )
-def test_missing_value_in_a_hard_problem(values, expected_sign):
-    column = build_column([math.nan if x is None else x for x in values])
-    _, rescaled_column = rescale_column(column, positions("eeehhh"))
-    value = round(rescaled_column[-1], 9)
-    assert (value > 0) - (value < 0) == expected_sign
+def test_constant_column_is_one_sided_only_if_it_can_be_a_vote(
+    value, count, other_value, expected
+):
+    rows = [[value if i < count else None, other_value + i % 2] for i in range(60)]
+    fit = fit_table(rows, [i // 4 for i in range(60)])
+    assert fit.model.scalers[0].fill_value == expected
+    assert (fit.weights[0] == 0) == (expected is None)
 
 
 def measure_loss_with_missing_scores(
@@ -504,8 +547,8 @@ def measure_loss_with_missing_scores(
     [
         (2, 30, 0.1, 0),
         (8, 4, 0.9, 3),
-        mark_known_loss((2, 5, 0.7, 0)),
-        mark_known_loss((4, 30, 0.1, 3)),
+        (2, 5, 0.7, 0),
+        (4, 30, 0.1, 3),
     ],
     ids=["sparse pairs", "levels", "incomplete pairs", "sparse levels"],
 )
@@ -553,5 +596,7 @@ def test_filter_factors_match_a_worked_example():
     r = [[1, 0.5, 0.5, 0, 0], [0.5, 1, 0.5, 0, 0], [0.5, 0.5, 1, 0, 0]]
     r += [[0, 0, 0, 1, 0], [0] * 5]
     # The median agreement is 0.5, which is three standard errors at 36 rows.
-    assert combined.compute_filter_factors([1, 1, 1, 1, 0], r, 37)[:4] == [1, 1, 1, 0]
-    assert combined.compute_filter_factors([1, 1, 1, 1, 0], r, 35) == [1] * 5
+    weights, densities = [1, 1, 1, 1, 0], [1] * 5
+    factors = combined.compute_filter_factors(weights, r, 37, densities)
+    assert factors[:4] == [1, 1, 1, 0]
+    assert combined.compute_filter_factors(weights, r, 35, densities) == [1] * 5

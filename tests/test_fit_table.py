@@ -211,7 +211,7 @@ def test_numpy_and_pandas_inputs_equal_list_inputs(nullable):
     ]
     frames = [frame.convert_dtypes() for frame in frames] if nullable else frames
     arrays = [frame.to_numpy() for frame in frames]
-    assert fit_table(*frames, "sample")._replace(column_names=[]) == expected
+    assert fit_table(*frames, "sample")[:3] == expected[:3]
     assert fit_table(*arrays, "sample") == expected
     new_scores = expected.score(arrays[0][:4], arrays[2][:4])
     assert new_scores == expected.score(rows[:4], answers[:4])

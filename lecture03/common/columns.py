@@ -6,7 +6,7 @@ each transformation of a column take time in proportion to its votes.
 
 import math
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from lecture03.common.tables import Scores, transpose
@@ -20,6 +20,12 @@ class Column(NamedTuple):
     scores: Sequence[float]  # those that are present
     indices: Sequence[int]  # the row of each, in ascending order
     row_count: int
+    implied_vote: Vote = None  # what a missing value means; see `mark_one_sided`
+    reversal_offset: int | None = None  # if reversed, a score is this minus the file's
+
+    def convert_units(self, value: float) -> float:
+        """Convert `value` from the file's units to those of `scores`, or back."""
+        return value if self.reversal_offset is None else self.reversal_offset - value
 
     def expand[T](self, values: Sequence[T], fill_value: T) -> Sequence[T]:
         """Put `values`, one per score, in their rows, and `fill_value` in the rest.
@@ -43,7 +49,7 @@ class Column(NamedTuple):
         if fill_value is None:
             return self
         scores = self.expand(self.scores, fill_value)
-        return Column(scores, range(self.row_count), self.row_count)
+        return self._replace(scores=scores, indices=range(self.row_count))
 
 
 def build_column(values: Sequence[float]) -> Column:
@@ -74,39 +80,50 @@ def is_vote_column(column: Column) -> bool:
     return len(values) <= 2 and min(map(abs, values), default=0) in (0, 1)
 
 
-def infer_fill_value(column: Column) -> Vote:
-    """Return the vote that a missing value implies, if `column` is one-sided.
+def has_scores(columns: Collection[Column]) -> bool:
+    return not all(map(is_vote_column, columns))
+
+
+def is_constant(column: Column) -> bool:
+    return all(score == column.scores[0] for score in column.scores)
+
+
+def mark_one_sided(columns: Sequence[Column]) -> list[Column]:
+    """Return `columns`, with an `implied_vote` for each that is one-sided.
 
     A *one-sided* verifier only ever accepts, or only ever rejects. Its abstention
-    implies the opposite vote. For any other verifier the result is None.
+    implies the opposite vote. A rater who only gives 6 is not one: 6 is no vote.
 
-    >>> columns = build_columns([[1, 0, 1], [None, None, 0]])
-    >>> [infer_fill_value(column) for column in columns]
+    >>> columns = mark_one_sided(build_columns([[1, 0, 1], [None, None, 0]]))
+    >>> [column.implied_vote for column in columns]
     [0, 1, None]
     """
-    scores = column.scores
-    if not scores or any(score != scores[0] for score in scores):
-        return None
-    return 0 if scores[0] > 0 else 1
+    # Beside scores, a few ratings of 1 may only look like votes.
+    min_count = MIN_ONE_SIDED_VOTES if has_scores(columns) else 1
+    marked_columns = []
+    for column in columns:
+        has_one_vote = is_constant(column) and is_vote_column(column)
+        if has_one_vote and len(column.scores) >= min_count:
+            column = column._replace(implied_vote=0 if column.scores[0] > 0 else 1)
+        marked_columns.append(column)
+    return marked_columns
 
 
 def fill_one_sided(column: Column) -> Column:
     """Replace a one-sided verifier's abstentions in `column` by the opposite vote."""
     if len(column.scores) < MIN_ONE_SIDED_VOTES:
         return column
-    return column.fill_missing(infer_fill_value(column))
+    return column.fill_missing(column.implied_vote)
 
 
-def find_unscored_rows(
-    columns: Sequence[Column], fill_values: Iterable[float | None]
-) -> set[int]:
+def find_unscored_rows(columns: Sequence[Column]) -> set[int]:
     """Return the rows that have no score in any of `columns`.
 
-    `fill_values` has each column's `infer_fill_value`. If every verifier is one-sided,
-    a row with no score still has all their implied votes, and does not count.
+    If every verifier is one-sided, a row with no score still has all their implied
+    votes, and does not count.
     """
     has_full_column = any(len(c.indices) == c.row_count for c in columns)
-    if has_full_column or None not in fill_values:
+    if has_full_column or all(c.implied_vote is not None for c in columns):
         return set()
     indices = set(range(columns[0].row_count))
     for column in columns:

@@ -2,36 +2,32 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from math import atan
+from math import atan, dist, sqrt
 from typing import NamedTuple
 
-from lecture03.common.columns import (
-    Column,
-    build_column,
-    infer_fill_value,
-    is_vote_column,
-)
-from lecture03.common.scales import (
-    center_scores,
-    compute_std,
-    divide_by_std,
-    fill_group_means,
-)
+from lecture03.common.columns import Column
+from lecture03.common.scales import center_scores, compute_std, divide_by_std
 from lecture03.common.tables import Groups
-from verifier_tools import mean
-
-MAX_SPARSE_FRACTION = 0.5  # of a problem's candidates: fewer give a poor mean
+from verifier_tools import Vote, mean
 
 
 class Scaler(NamedTuple):
     """The parameters that rescaled one verifier's scores, to apply to new ones."""
 
-    fill_value: float | None  # what a missing value implies, if it is one-sided
+    fill_value: Vote  # what a missing value implies, if it is one-sided
     half_center: float  # half the median
     half_scale: float  # half the range of the middle 80%
-    fills_by_problem: bool  # whether a missing value takes its problem's mean
     column_mean: float = 0  # after the arctangent transform
-    std: float = 0  # after centering
+    present_std: float = 0  # likewise, of the scores that are present
+    std: float = 0  # of every row, after centering
+    density: float = 1  # the fraction of rows with a score, or an implied vote
+
+    def compute_weight_per_score(self, weight: float) -> float:
+        """Return what a score one standard deviation above its mean adds to a sum.
+
+        A column's `weight` is small if its verifier scored few rows. This is not.
+        """
+        return weight * self.present_std / self.std if self.std else 0
 
 
 def rescale_column(
@@ -41,10 +37,10 @@ def rescale_column(
 
     For new rows, give the `fitted_scaler`. Otherwise it is measured on `column`.
     """
-    scaler = fitted_scaler or fit_scaler(column, groups)
+    scaler = fitted_scaler or fit_scaler(column)
     column = apply_arctan(column, scaler)
     if not fitted_scaler:
-        scaler = scaler._replace(column_mean=mean(column.scores))
+        scaler = measure_present_scores(column, scaler)
     column = subtract_means(column, scaler, groups)
     if not fitted_scaler:
         scaler = scaler._replace(std=compute_std(column.scores, column.row_count))
@@ -63,9 +59,9 @@ def rescale_columns(
     return scalers, x
 
 
-def fit_scaler(column: Column, groups: Groups) -> Scaler:
+def fit_scaler(column: Column) -> Scaler:
     """Measure the center and scale of `column`, halved so that nothing overflows."""
-    fill_value = infer_fill_value(column)
+    fill_value = column.implied_vote
     sorted_scores = sorted(column.fill_missing(fill_value).scores)
 
     def get_half_decile(decile: int) -> float:
@@ -74,26 +70,20 @@ def fit_scaler(column: Column, groups: Groups) -> Scaler:
     half_scale = get_half_decile(9) - get_half_decile(1)
     if half_scale == 0:  # nearly all scores are equal, so take the whole range
         half_scale = sorted_scores[-1] / 2 - sorted_scores[0] / 2
-    fills_by_problem = not is_vote_column(column) and not is_sparse(column, groups)
-    return Scaler(fill_value, get_half_decile(5), half_scale or 1, fills_by_problem)
+    return Scaler(fill_value, get_half_decile(5), half_scale or 1)
 
 
-def is_sparse(column: Column, groups: Groups) -> bool:
-    """Return whether a score in `column` usually has few others in its problem.
-
-    A crowd worker may score one candidate of a problem. Its mean on that problem is
-    then its own score, and subtracting that would leave nothing.
-    """
-    if len(column.scores) == column.row_count:
-        return False
-    scored_indices = set(column.indices)
-    pair_count = 0  # of a scored candidate, and another in its problem
-    scored_pair_count = 0  # where the other is scored too
-    for indices in groups:
-        scored_count = len(scored_indices.intersection(indices))
-        pair_count += scored_count * (len(indices) - 1)
-        scored_pair_count += scored_count * (scored_count - 1)
-    return scored_pair_count < MAX_SPARSE_FRACTION * pair_count
+def measure_present_scores(column: Column, scaler: Scaler) -> Scaler:
+    """Return `scaler` with the mean and standard deviation of `column`."""
+    column_mean = mean(column.scores)
+    count = len(column.scores)
+    # The Euclidean distance is sqrt(sum of (score - mean)^2).
+    present_std = dist(column.scores, [column_mean] * count) / sqrt(count)
+    return scaler._replace(
+        column_mean=column_mean,
+        present_std=present_std,
+        density=count / column.row_count,
+    )
 
 
 def apply_arctan(column: Column, scaler: Scaler) -> Column:
@@ -105,12 +95,9 @@ def apply_arctan(column: Column, scaler: Scaler) -> Column:
 
 
 def subtract_means(column: Column, scaler: Scaler, groups: Groups) -> Column:
-    """Subtract each group's mean, or the column's. A score still missing means 0."""
+    """Subtract each group's mean, or the column's. A missing score is the latter."""
     if not groups:
         scores = [score - scaler.column_mean for score in column.scores]
         return column._replace(scores=scores)
-    if scaler.fills_by_problem and len(column.scores) < column.row_count:
-        column = build_column(fill_group_means(column.to_dense(), groups))
-    else:
-        column = column.fill_missing(scaler.column_mean)
+    column = column.fill_missing(scaler.column_mean)
     return column._replace(scores=center_scores(column.scores, groups))

@@ -1,22 +1,21 @@
 """The decision threshold of combined.py, on a table with no problems.
 
-With nothing to select among, each row is classified: accepted or rejected. A weighted
-sum ranks the rows, but cannot say how many are correct. That *positive rate* comes
+With nothing to select among, each row is classified: accepted or rejected. If the user
+gives a threshold on the scores, mean_rule.py applies it. Otherwise we need a threshold
+on the weighted sum, which ranks the rows but cannot say how many are correct. It comes
 from the first of these that there is:
 
-    1. the user's prior
-    2. the user's threshold, which turns scores into votes
-    3. a random sample of labels
-    4. the columns of votes, if there are three, or if no column holds scores
+    1. the user's prior: accept that fraction of the rows
+    2. a random sample of labels: put it where the correct rows begin
+    3. the votes, if no column holds scores: accept as many rows as they do
 
 With none of them it is an error. Every rule that guesses it fails on some real table.
-If a sample confirms the rate of the votes, we keep that rate: it is more precise.
 """
 
 import math
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 from itertools import pairwise
 from numbers import Real
@@ -24,18 +23,14 @@ from typing import NamedTuple
 
 from lecture03.common.algebra import DECIMALS, round_scores
 from lecture03.common.baselines import vote_count
-from lecture03.common.columns import (
-    MIN_ONE_SIDED_VOTES,
-    Column,
-    fill_one_sided,
-    is_vote_column,
-)
+from lecture03.common.columns import Column, fill_one_sided, has_scores
 from lecture03.common.labels import index_labels
 from lecture03.common.likelihood import compute_log_likelihood
+from lecture03.common.mean_rule import measure_range, select_score_columns
 from lecture03.common.preparation import Panel
-from lecture03.common.scales import binarize_at_median, binarize_scores
+from lecture03.common.scales import binarize_at_median
 from lecture03.common.tables import Labels
-from verifier_tools import Row, compute_wilson_interval, mean
+from verifier_tools import Row, mean, sigmoid
 from weaver_demo import (
     MIN_VERIFIERS,
     Fit,
@@ -49,45 +44,43 @@ EM_MAX_ITER = 300  # with imbalanced classes, EM has not converged at 50
 # A needless parameter adds about 0.5 to the log-likelihood. This is three times that.
 MIN_GAIN_PER_PARAMETER = 1.5
 END_MARGIN = 1  # the sums' standard deviation
+LABEL_SLOPE = 2  # the log-odds that one standard deviation of the sum adds
+VOTE_PRIOR_STD = 1  # how far the best threshold may be from the votes' own
+SCORE_PRIOR_STD = 2  # and, with scores, from the mean sum: it may be past every row
+BISECTION_TOLERANCE = 1e-6  # in the sums' standard deviations
 UNKNOWN_RATE_MESSAGE = (
     "with no problems, each row is accepted or rejected, and scores cannot show how "
-    "many rows are correct. Give the fraction that you expect (--prior 0.3), the score "
-    "above which a verifier accepts (--threshold 0.5), or labels for about 20 random "
-    "rows (--labels sample). In Python: prior=0.3, threshold=0.5, or labels with "
-    'labels_are="sample"'
+    "many rows are correct. Give the fraction that you expect (--prior 0.3), the mean "
+    "score above which a row is accepted (--threshold X; the scores run from {:g} to "
+    "{:g}), or labels for about 20 random rows (--labels sample). In Python: "
+    'prior=0.3, threshold=X, or labels with labels_are="sample"'
 )
 
 
 class RateSource(StrEnum):
     PRIOR = "the prior"
-    THRESHOLD = "the votes at the threshold"
+    THRESHOLD = "the threshold"
     LABELS = "the sample of labels"
-    VOTES = "the columns of votes"
-
-
-class PositiveRate(NamedTuple):
-    value: float
-    source: RateSource
+    VOTES = "the votes"
 
 
 class RateOptions(NamedTuple):
-    """What the user knows of the positive rate."""
+    """What the user knows of which rows to accept."""
 
     prior: float | None = None
-    thresholds: Mapping[str, float] = frozendict()  # for each verifier, by its name
+    threshold: float | None = None  # in the file's units
 
 
 def validate_rate_options(options: RateOptions, panel: Panel) -> None:
     """Raise ValueError if `options` are invalid, or would have no effect on `panel`."""
-    prior = options.prior
+    prior, threshold = options
     if prior is not None and not (is_finite_number(prior) and 0 <= prior <= 1):
         raise ValueError(f"prior must be a number from 0 to 1, got {prior!r}")
-    for threshold in options.thresholds.values():
-        if not is_finite_number(threshold):
-            raise ValueError(f"threshold must be a finite number, got {threshold!r}")
-    if prior is not None and options.thresholds:
+    if threshold is not None and not is_finite_number(threshold):
+        raise ValueError(f"threshold must be a finite number, got {threshold!r}")
+    if prior is not None and threshold is not None:
         raise ValueError("give a prior or a threshold, not both")
-    if panel.problems and (prior is not None or options.thresholds):
+    if panel.problems and options != RateOptions():
         raise ValueError(
             "a prior or a threshold is only for classification. This table has "
             "problems to select within, so leave it out"
@@ -98,72 +91,90 @@ def is_finite_number(value: object) -> bool:
     return isinstance(value, Real) and math.isfinite(value)
 
 
-# ---- The positive rate --------------------------------------------------------
-
-
-def find_positive_rate(
+def find_threshold(
     panel: Panel,
     sums: Sequence[float],
     sample_labels: Labels,
-    options: RateOptions,
+    prior: float | None,
     is_inverted: bool,
-) -> PositiveRate:
-    """Return the fraction of rows to accept. `sums` has each row's weighted sum.
+) -> tuple[float, RateSource]:
+    """Return the threshold on `sums`, each row's weighted sum, and where it came from.
 
     `is_inverted` means that the labels have shown the verifiers to be contrarians.
     """
-    if options.prior is not None:
-        return PositiveRate(options.prior, RateSource.PRIOR)
-    if options.thresholds:
-        vote_columns = []
-        for name, column in zip(panel.names, panel.columns, strict=True):
-            vote_columns.append(apply_threshold(column, options.thresholds[name]))
-        rate = estimate_from_votes(vote_columns, sums)
-        return PositiveRate(rate, RateSource.THRESHOLD)
+    unscored_indices = panel.find_unscored_rows()  # rejected, whatever the threshold
+    indices = [i for i in range(len(sums)) if i not in unscored_indices]
+    scored_sums = [sums[i] for i in indices]
+    if prior is not None:
+        return choose_threshold(scored_sums, prior), RateSource.PRIOR
 
-    labels = list(index_labels(sample_labels).values())
-    vote_columns = list_vote_columns(panel.columns)
-    if vote_columns:
-        rate = estimate_from_votes(vote_columns, sums)
-        if is_inverted:
-            rate = 1 - rate
-        if not labels or is_confirmed(rate, labels):
-            return PositiveRate(rate, RateSource.VOTES)
-    if labels:
-        return PositiveRate(mean(labels), RateSource.LABELS)
-    raise ValueError(UNKNOWN_RATE_MESSAGE)
+    vote_threshold = None
+    if not has_scores(panel.columns):
+        rate = estimate_from_votes(panel.columns, sums)
+        vote_threshold = choose_threshold(
+            scored_sums, 1 - rate if is_inverted else rate
+        )
+    sample = list_labelled_sums(sums, sample_labels, unscored_indices)
+    if sample:
+        return estimate_from_labels(sample, vote_threshold), RateSource.LABELS
+    if vote_threshold is None:
+        low, high = measure_range(list(select_score_columns(panel.verifiers).values()))
+        raise ValueError(UNKNOWN_RATE_MESSAGE.format(low, high))
+    return vote_threshold, RateSource.VOTES
 
 
-def is_confirmed(rate: float, labels: Sequence[bool]) -> bool:
-    """Return whether `labels` have both classes, and `rate` in their 95% interval.
+# ---- From a sample of labels --------------------------------------------------
 
-    Ten labels give the rate to within 0.3, and accurate votes give it far better.
+type Sample = Sequence[tuple[float, bool]]  # each labelled row's sum, and its label
+
+
+def list_labelled_sums(
+    sums: Sequence[float], labels: Labels, unscored_indices: Collection[int]
+) -> Sample:
+    sample = []
+    for i, label in index_labels(labels).items():
+        if i not in unscored_indices:
+            sample.append((sums[i], label))
+    return sample
+
+
+def estimate_from_labels(sample: Sample, vote_threshold: float | None) -> float:
+    """Return the most probable threshold c, given a `sample` of sums z and labels y.
+
+    The sums have mean 0 and variance 1. The model is P(correct) = sigmoid(2 (z - c)),
+    with a normal prior on c. That prior is centered on any `vote_threshold`, or else 0.
     """
-    low, high = compute_wilson_interval(mean(labels), len(labels))
-    return len(set(labels)) == 2 and low <= rate <= high
+    if vote_threshold is None:
+        prior_mean, prior_std = 0.0, SCORE_PRIOR_STD
+    else:
+        prior_mean, prior_std = vote_threshold, VOTE_PRIOR_STD
+
+    def compute_log_posterior_slope(c: float) -> float:
+        slope = (prior_mean - c) / prior_std**2
+        for z, y in sample:
+            slope += LABEL_SLOPE * (sigmoid(LABEL_SLOPE * (z - c)) - y)
+        return slope
+
+    # The slope falls as c rises, so *bisection* finds where it is 0. Each label adds at
+    # most LABEL_SLOPE to it, which limits how far that can be from the prior's mean.
+    max_distance = LABEL_SLOPE * len(sample) * prior_std**2
+    low = prior_mean - max_distance
+    high = prior_mean + max_distance
+    while high - low > BISECTION_TOLERANCE:
+        midpoint = (low + high) / 2
+        if compute_log_posterior_slope(midpoint) > 0:
+            low = midpoint
+        else:
+            high = midpoint
+    return (low + high) / 2
 
 
-def apply_threshold(column: Column, threshold: float) -> Row:
-    """Return the votes of `column` at `threshold`. Votes such as 0 and 1 need none."""
-    if is_vote_column(column) and set(column.scores) <= {-1, 0, 1}:
-        return binarize_at_median(fill_one_sided(column))
-    return column.expand(binarize_scores(column.scores, threshold), None)
+# ---- From the votes -----------------------------------------------------------
 
 
-def list_vote_columns(columns: Sequence[Column]) -> list[Row]:
-    """Return the votes among `columns`, or nothing if they cannot give the rate."""
-    vote_columns = [column for column in columns if is_vote_column(column)]
-    if len(vote_columns) < len(columns):
-        # Some hold scores. Then a worker's few scores may only look like votes.
-        min_count = min(MIN_ONE_SIDED_VOTES, columns[0].row_count)
-        vote_columns = [c for c in vote_columns if len(c.scores) >= min_count]
-        if len(vote_columns) < MIN_VERIFIERS:
-            return []
-    return [binarize_at_median(fill_one_sided(column)) for column in vote_columns]
-
-
-def estimate_from_votes(vote_columns: Sequence[Row], sums: Sequence[float]) -> float:
-    """Return the fraction that `vote_columns` accept, of the rows that they decide."""
+def estimate_from_votes(columns: Sequence[Column], sums: Sequence[float]) -> float:
+    """Return the fraction that the vote `columns` accept, of the rows they decide."""
+    vote_columns = [binarize_at_median(fill_one_sided(column)) for column in columns]
     # Of a large table, take evenly spaced rows, from the lowest sum to the highest.
     sorted_indices = sorted(range(len(sums)), key=lambda i: sums[i])
     rows = []
@@ -202,7 +213,7 @@ def score_votes(rows: Sequence[Row]) -> list[float]:
     return vote_count(rows)
 
 
-# ---- The threshold ------------------------------------------------------------
+# ---- From a fraction of the rows ----------------------------------------------
 
 
 def choose_threshold(sums: Sequence[float], positive_rate: float) -> float:

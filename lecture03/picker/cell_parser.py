@@ -19,7 +19,7 @@ from lecture03.picker.column_names import (
 )
 from lecture03.picker.raw_table import RECIPE_ADVICE, RawTable
 from lecture03.picker.reader_options import ReaderOptions, quote_argument
-from verifier_tools import mean
+from verifier_tools import flatten, mean
 
 MISSING_WORDS = {"", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 YES_WORDS = (
@@ -157,13 +157,13 @@ class CellParser:
                     answers[cell] = None
         return [answers[cell] for cell in self.get_ids(name)]
 
-    def parse_threshold(self, text: str, name: str) -> float:
-        """Return the value of `text`, from --threshold, for column `name`."""
+    def parse_threshold(self, text: str, names: Sequence[str]) -> float:
+        """Return the value of `text`, from --threshold, for the columns `names`."""
         threshold = parse_number(text)
         if threshold is None:
             raise ValueError(f"--threshold must be a number, got {text!r}")
         if threshold > 1 and not FRACTION_SIGN.search(text):  # 80% is read as 0.8
-            for cell in self.table.get_first_cells(name):
+            for cell in flatten(map(self.table.get_first_cells, names)):
                 if FRACTION_SIGN.search(cell):
                     raise ValueError(f"write --threshold as a score, such as {cell!r}")
         return threshold

@@ -159,6 +159,8 @@ def compare_methods(
     if panel.answers:
         scores["majority vote"] = count_equal_answers(panel.problems, panel.answers)
     best_name = max(verifiers, key=lambda name: verifiers[name].accuracy or 0)
-    scores[f"best alone: {best_name}"] = score_alone(table.verifiers[best_name], table)
+    scores[f"best alone: {best_name}"] = score_alone(
+        panel.columns[panel.names.index(best_name)], table
+    )
     scores["oracle"] = [1 if label else -1 for label in table.labels]
     return {name: evaluate_rows(scores[name], table, indices) for name in scores}

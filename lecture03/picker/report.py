@@ -68,9 +68,14 @@ def describe_method(
         yield "Answers are not pooled: no problem has two that differ."
     yield f"Method: {result.method} ({METHODS[result.method]})."
     model = result.output.combined_model
-    if model and model.positive_rate:
-        rate, source = model.positive_rate
-        yield f"Fraction of rows to accept: {rate:.2f}, from {source}."
+    if not table.problems:
+        accepted_count = sum(selection.is_selected for selection in result.selections)
+        source = f", by {model.rate_source}" if model else ""
+        yield f"Accepted: {accepted_count:,} of {len(result.scores):,} rows{source}."
+    unscored_count = len(result.panel.find_unscored_rows())
+    if unscored_count:
+        outcome = "ranked below the others" if table.problems else "rejected"
+        yield f"Rows with no score, {outcome}: {unscored_count:,}."
     margins = [result.selections[i].margin for i, *_ in group_rows(table)]
     rule = "the first candidate is selected" if table.problems else "it is rejected"
     yield f"Ties: {margins.count(0):,} of {len(margins):,}. On a tie, {rule}."

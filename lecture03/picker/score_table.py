@@ -5,7 +5,7 @@ import re
 import sys
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lecture03.common.columns import Column, build_column
@@ -32,7 +32,7 @@ class ScoreTable(NamedTuple):
     columns: Sequence[ColumnInfo] = ()  # how the file was read
     reversed_names: Sequence[str] = ()  # by --reverse
     unmatched_codes: Sequence[str] = ()  # of --missing
-    thresholds: Mapping[str, float] = frozendict()  # --threshold, for each verifier
+    threshold: float | None = None  # --threshold, in the file's units
 
 
 def list_voters(schema: Schema) -> list[str]:
@@ -97,8 +97,7 @@ def build_table(schema: Schema) -> ScoreTable:
     )
     text = schema.options.threshold
     if text is not None:
-        thresholds = {name: parser.parse_threshold(text, name) for name in score_names}
-        table = table._replace(thresholds=thresholds)
+        table = table._replace(threshold=parser.parse_threshold(text, score_names))
     columns = list(schema.columns)
     table = apply_reverse(table, schema.options)  # if long, that is the vote
     if schema.is_long:
@@ -121,22 +120,23 @@ def build_table(schema: Schema) -> ScoreTable:
 
 
 def apply_reverse(table: ScoreTable, options: ReaderOptions) -> ScoreTable:
-    """Invert the verifiers of `table` that --reverse names, with their thresholds."""
+    """Invert the verifiers of `table` that --reverse names."""
     names = list(dict.fromkeys(match_names(options.reverse, table.verifiers)))
-    verifiers, thresholds = dict(table.verifiers), dict(table.thresholds)
+    verifiers = dict(table.verifiers)
     for name in names:
-        column = verifiers[name]
-        # Votes and probabilities stay in [0, 1], so that a one-sided 0 becomes a 1.
-        offset = 1 if all(0 <= score <= 1 for score in column.scores) else 0
-        scores = array("d", [offset - score for score in column.scores])
-        verifiers[name] = column._replace(scores=scores)
-        if name in thresholds:
-            thresholds[name] = offset - thresholds[name]
-    return table._replace(
-        verifiers=verifiers,
-        thresholds=thresholds,
-        reversed_names=[*table.reversed_names, *names],
-    )
+        verifiers[name] = reverse_column(verifiers[name])
+    reversed_names = [*table.reversed_names, *names]
+    return table._replace(verifiers=verifiers, reversed_names=reversed_names)
+
+
+def reverse_column(column: Column) -> Column:
+    if column.reversal_offset is not None:  # --reverse names the vote, and this voter
+        file_scores = array("d", map(column.convert_units, column.scores))
+        return column._replace(scores=file_scores, reversal_offset=None)
+    # Votes and probabilities stay in [0, 1], so that a one-sided 0 becomes a 1.
+    offset = 1 if all(0 <= score <= 1 for score in column.scores) else 0
+    scores = array("d", [offset - score for score in column.scores])
+    return column._replace(scores=scores, reversal_offset=offset)
 
 
 def read_labels(schema: Schema) -> Labels:
@@ -170,7 +170,8 @@ def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
     item_rows = positions(schema.item_ids)
     validate_size(len(item_rows), len(selected_voters))
 
-    votes = long_table.verifiers[vote_name].to_dense()
+    vote_column = long_table.verifiers[vote_name]
+    votes = vote_column.to_dense()
     voters = schema.parser.get_ids(schema.roles[Role.VOTER])
     votes_by_voter: dict[str, dict[int, float]] = defaultdict(dict)
     for item_index, row_indices in enumerate(item_rows):
@@ -184,17 +185,15 @@ def pivot_votes(long_table: ScoreTable, schema: Schema) -> ScoreTable:
     for voter in sorted(selected_voters, key=all_voters.index):
         indices = list(votes_by_voter[voter])
         scores = list(votes_by_voter[voter].values())
-        columns[voter] = Column(scores, indices, len(item_rows))
+        columns[voter] = vote_column._replace(
+            scores=scores, indices=indices, row_count=len(item_rows)
+        )
 
     def get_item_values[T](values: Sequence[T]) -> list[T]:
         return [values[row_indices[0]] for row_indices in item_rows] if values else []
 
-    thresholds = {}
-    if long_table.thresholds:  # every voter gets the vote's
-        thresholds = dict.fromkeys(columns, long_table.thresholds[vote_name])
     return long_table._replace(
         verifiers=columns,
-        thresholds=thresholds,
         problems=get_item_values(long_table.problems),
         candidates=get_item_values(long_table.candidates),
         answers=get_item_values(long_table.answers),

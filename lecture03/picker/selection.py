@@ -78,8 +78,9 @@ def score_candidates(
     is_sample = dev_count is not None or labels_are == "sample"
     sample_labels = labels if is_sample else ()
 
-    panel = prepare_panel(table.verifiers, table.problems, table.answers)
-    rate_options = RateOptions(prior, table.thresholds)
+    has_threshold = table.threshold is not None
+    panel = prepare_panel(table.verifiers, table.problems, table.answers, has_threshold)
+    rate_options = RateOptions(prior, table.threshold)
     output = run_method(method, panel, sample_labels, rate_options)
     scores = finalize_scores(output.scores, panel, labels)
     selections = select_rows(scores, table.problems, panel.answers)
