@@ -134,7 +134,7 @@ def test_reported_rates_match_the_planted_rates(labelled, run_picker):
         assert reported[f"v{j}"][labelled:][:2] == approx(rates, abs=0.03)
     if labelled:
         assert reported["v0"][0] > reported["v2"][0] > 0.01 >= reported["v3"][0] >= 0
-    assert re.search(r"v4 .*inverted\nv5 +constant\nv6 +empty", report)
+    assert re.search(r"v4 .*inverted\nv5 +0.00  constant\nv6 +1.00  empty", report)
     assert ("EM TPR" in report) == ("estimates" in report) == (not labelled)
 
 
@@ -709,3 +709,46 @@ def test_report_counts_the_ties(run_picker):
 @pytest.mark.parametrize("encoding", ["no-such-codec", "hex"])
 def test_invalid_encoding_prints_a_one_line_error(encoding, capsys):
     assert repr(encoding) in capture_picker_error(capsys, "--encoding", encoding)
+
+
+@pytest.mark.parametrize("option", ["--prior=0.95", "--threshold=0", "--dev=30"])
+def test_baselines_have_the_information_of_the_method(option, run_picker):
+    rng = random.Random(0)
+    labels = [i % 20 > 0 for i in range(400)]
+    rows = [[rng.gauss(6 * label - 3, 1) for _ in "abc"] for label in labels]
+    reported = parse_report(run_picker(rows, option, correct=labels)[1])
+    for name in "combined", "count", "mean", "best":
+        assert reported[name][0] > 0.85  # at their medians, they score about 0.55
+    assert all(reported[f"v{j}"][3] > 0.94 for j in range(3))
+
+
+def test_baselines_with_a_sample_start_from_their_own_votes(run_picker):
+    data = planted([(0.95, 0.05)] * 5, 400, prior=0.9)
+    reported = parse_report(run_picker(data.votes, "--dev=5", correct=data.labels)[1])
+    assert reported["count"][0] > 0.97 and reported["mean"][0] > 0.97
+
+
+def test_report_counts_a_score_at_the_threshold_as_rejected(run_picker):
+    rows = [[3, 3, None], [5, 4, 7], [2, 3, None], [4, 5, None]]
+    options = "--verifiers=*", "--threshold=3"
+    reported = parse_report(run_picker(rows, *options, correct=[0, 1, 0, 1])[1])
+    assert [reported[name][0] for name in ("combined", "count", "mean")] == [1, 1, 1]
+    assert reported["v0"][1:] == [1, 0, 1, 0, 0.5]  # TPR, FPR, alone, missing, above
+    assert reported["v2"][-2:] == [0.75, 1]
+
+
+def test_report_counts_the_rows_that_were_accepted(run_picker):
+    _, report = run_picker([[5, 5]] * 8 + [[2, 3]] * 2, "--verifiers=*", "--prior=0.1")
+    assert "Accepted: 0 of 10 rows" in report
+    assert "missing" not in report and "above" not in report
+
+
+@pytest.mark.parametrize("is_opposed", [True, False])
+def test_report_names_opposed_verifiers_that_are_listed(is_opposed, run_picker):
+    data = in_problems(planted([GOOD] * 2 + [CONTRARIAN] * 2, n=400), 4)
+    options = [] if is_opposed else ["--reverse", "v2", "v3"]
+    _, report = run_picker(
+        data.votes, "--verifiers=v*", *options, problem=data.problems
+    )
+    pattern = r"oppose the others: (v0, v1|v2, v3)\..*--reverse"
+    assert bool(re.search(pattern, collapse_whitespace(report))) == is_opposed

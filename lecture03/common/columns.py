@@ -44,6 +44,11 @@ class Column(NamedTuple):
         """Return a score for every row, with None where it is missing."""
         return self.expand(self.scores, None)
 
+    def drop_missing(self) -> Column:
+        """Return the column with only the rows that have a score."""
+        count = len(self.scores)
+        return self._replace(indices=range(count), row_count=count)
+
     def fill_missing(self, fill_value: float | None) -> Column:
         """Return the column with any `fill_value` in place of each missing score."""
         if fill_value is None:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from lecture03.common.algebra import DECIMALS, round_scores
+from lecture03.common.algebra import DECIMALS
 from lecture03.common.baselines import count_equal_answers
-from lecture03.common.columns import Column, fill_one_sided
+from lecture03.common.columns import fill_one_sided
 from lecture03.common.grading import evaluate_scores
 from lecture03.common.labels import index_labels
 from lecture03.common.pair_counts import (
@@ -16,9 +16,13 @@ from lecture03.common.pair_counts import (
     measure_pair,
     pack_column,
 )
-from lecture03.common.scales import VOTE_SIGNS, binarize_at_median
-from lecture03.common.threshold import RateOptions
-from lecture03.picker.methods import run_method
+from lecture03.common.preparation import finalize_scores
+from lecture03.common.scales import binarize_at_median
+from lecture03.picker.baseline_scores import (
+    binarize_at_threshold,
+    score_alone,
+    score_baseline,
+)
 from lecture03.picker.score_table import ScoreTable
 from lecture03.picker.selection import ScoringResult, group_rows
 from verifier_tools import Z_95, flatten, mean
@@ -51,6 +55,8 @@ class Metrics(NamedTuple):
     pairs: list[PairMetrics]
     accuracies: dict[str, list[float]]  # by method and item; the method used is first
     is_at_chance: bool  # whether it does no better than chance on the visible labels
+    missing_fractions: dict[str, float]  # of the rows, for each verifier
+    above_fractions: dict[str, float]  # of each verifier's scores, with a threshold
 
 
 def compute_metrics(table: ScoreTable, result: ScoringResult) -> Metrics:
@@ -58,13 +64,18 @@ def compute_metrics(table: ScoreTable, result: ScoringResult) -> Metrics:
     correct_mask = label_masks.accepted_mask
     incorrect_mask = label_masks.voted_mask & ~correct_mask
     indices = find_evaluation_rows(table, result)
+    rule = result.get_mean_rule()
 
     masks, verifiers = {}, {}
     for name, column in zip(result.panel.names, result.panel.columns, strict=True):
         column = fill_one_sided(column)
-        masks[name] = pack_column(binarize_at_median(column, ABSTENTION_CODE))
+        if rule:
+            votes = binarize_at_threshold(name, column, rule, ABSTENTION_CODE)
+        else:
+            votes = binarize_at_median(column, ABSTENTION_CODE)
+        masks[name] = pack_column(votes)
         if label_masks.voted_count:
-            accuracies = evaluate_rows(score_alone(column, table), table, indices)
+            accuracies = evaluate_rows(score_alone(name, result), table, indices)
             verifiers[name] = VerifierMetrics(
                 tpr=compute_positive_rate(masks[name].select_rows(correct_mask)),
                 fpr=compute_positive_rate(masks[name].select_rows(incorrect_mask)),
@@ -72,7 +83,32 @@ def compute_metrics(table: ScoreTable, result: ScoringResult) -> Metrics:
             )
     pairs = find_correlated_pairs(masks, incorrect_mask)
     method_accuracies = compare_methods(table, result, verifiers)
-    return Metrics(verifiers, pairs, method_accuracies, is_at_chance(table, result))
+    return Metrics(
+        verifiers,
+        pairs,
+        method_accuracies,
+        is_at_chance(table, result),
+        compute_missing_fractions(table),
+        compute_above_fractions(result),
+    )
+
+
+def compute_missing_fractions(table: ScoreTable) -> dict[str, float]:
+    fractions = {}
+    for name, column in table.verifiers.items():
+        fractions[name] = 1 - len(column.scores) / column.row_count
+    return fractions
+
+
+def compute_above_fractions(result: ScoringResult) -> dict[str, float]:
+    """Return the fraction of each verifier's scores that pass any user's threshold."""
+    rule = result.get_mean_rule()
+    fractions = {}
+    for name, column in result.panel.verifiers.items():
+        if rule and column.scores:
+            votes = binarize_at_threshold(name, column, rule)
+            fractions[name] = votes.count(1) / len(column.scores)
+    return fractions
 
 
 def find_evaluation_rows(table: ScoreTable, result: ScoringResult) -> Sequence[int]:
@@ -88,8 +124,11 @@ def is_at_chance(table: ScoreTable, result: ScoringResult) -> bool:
     indices = list(index_labels(result.visible_labels))
     if not indices:
         return False
-    accuracies = evaluate_rows(round_scores(result.output.scores), table, indices)
-    chance_accuracies = evaluate_rows([0] * len(result.scores), table, indices)  # ties
+    scores = finalize_scores(result.output.scores, result.panel)  # with no override
+    accuracies = evaluate_rows(scores, table, indices)
+    # By chance, every row ties. A threshold would reject those ties.
+    chance_table = table._replace(threshold=None)
+    chance_accuracies = evaluate_rows([0] * len(scores), chance_table, indices)
     has_both_classes = any(0 < accuracy < 1 for accuracy in chance_accuracies)
     gain = round(sum(accuracies) - sum(chance_accuracies), DECIMALS)
     return has_both_classes and gain <= 0
@@ -126,22 +165,16 @@ def find_correlated_pairs(
     return top_pairs
 
 
-def score_alone(column: Column, table: ScoreTable) -> Sequence[float]:
-    """Return the scores of `column` alone. A missing one is its range's midpoint."""
-    column = fill_one_sided(column)
-    if table.problems:
-        midpoint = min(column.scores) / 2 + max(column.scores) / 2
-        return column.expand(column.scores, midpoint)
-    return [VOTE_SIGNS[vote] for vote in binarize_at_median(column)]
-
-
 def evaluate_rows(
     scores: Sequence[float], table: ScoreTable, indices: Sequence[int]
 ) -> list[float]:
     """Return the per-item accuracy of `scores`, on the labelled rows at `indices`."""
     labels = [bool(table.labels[i]) for i in indices]
     problems = [table.problems[i] for i in indices] if table.problems else []
-    return evaluate_scores([scores[i] for i in indices], labels, problems)
+    row_scores = [scores[i] for i in indices]
+    if table.threshold is not None:  # a tie is not above it, so it is a rejection
+        row_scores = [1 if score > 0 else -1 for score in row_scores]
+    return evaluate_scores(row_scores, labels, problems)
 
 
 def compare_methods(
@@ -154,13 +187,10 @@ def compare_methods(
     scores: dict[str, Sequence[float]] = {f"{result.method} (used)": result.scores}
     for method in ("count", "mean"):
         if method != result.method:
-            output = run_method(method, panel, (), RateOptions())
-            scores[method] = round_scores(output.scores)
+            scores[method] = score_baseline(method, result)
     if panel.answers:
         scores["majority vote"] = count_equal_answers(panel.problems, panel.answers)
     best_name = max(verifiers, key=lambda name: verifiers[name].accuracy or 0)
-    scores[f"best alone: {best_name}"] = score_alone(
-        panel.columns[panel.names.index(best_name)], table
-    )
+    scores[f"best alone: {best_name}"] = score_alone(best_name, result)
     scores["oracle"] = [1 if label else -1 for label in table.labels]
     return {name: evaluate_rows(scores[name], table, indices) for name in scores}

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from lecture03.picker.baseline_scores import has_prior_or_sample
 from lecture03.picker.column_names import Role
 from lecture03.picker.json_reader import RECORD_COLUMN
 from lecture03.picker.methods import METHODS
-from lecture03.picker.metrics import MIN_OVERLAP, Metrics, PairMetrics, VerifierMetrics
+from lecture03.picker.metrics import MIN_OVERLAP, Metrics, PairMetrics
 from lecture03.picker.reader_options import quote_argument
 from lecture03.picker.score_table import ScoreTable
 from lecture03.picker.selection import ScoringResult, group_rows
@@ -27,11 +28,11 @@ def format_report(
     """Return the paragraphs of the report on `table`, which was read from `source`."""
     summary = [*describe_input(source, table), *describe_method(table, result, metrics)]
     paragraphs = ["\n".join(wrap_text(line) for line in summary)]
-    paragraphs.append(format_verifiers(table, result, metrics.verifiers))
+    paragraphs.append(format_verifiers(table, result, metrics))
     if len(result.panel.names) > 1:
         paragraphs.append(format_pairs(metrics.pairs))
     if metrics.accuracies:
-        paragraphs.append(format_accuracies(table, result.method, metrics.accuracies))
+        paragraphs.append(format_accuracies(table, result, metrics.accuracies))
     return paragraphs
 
 
@@ -79,6 +80,12 @@ def describe_method(
     margins = [result.selections[i].margin for i, *_ in group_rows(table)]
     rule = "the first candidate is selected" if table.problems else "it is rejected"
     yield f"Ties: {margins.count(0):,} of {len(margins):,}. On a tie, {rule}."
+    if model and model.opposed_indices:
+        names = ", ".join(result.panel.names[j] for j in model.opposed_indices)
+        yield (
+            f"These verifiers clearly oppose the others: {names}. If lower is better "
+            "for them, or for the others, add --reverse."
+        )
     label_count = sum(label is not None for label in result.visible_labels)
     if label_count:
         text = f"Labels: {label_count:,}. They override their rows and equal answers."
@@ -111,9 +118,7 @@ def format_rate(rate: float | None) -> str:
     return "" if rate is None else f"{rate:.2f}"
 
 
-def format_verifiers(
-    table: ScoreTable, result: ScoringResult, metrics: Mapping[str, VerifierMetrics]
-) -> str:
+def format_verifiers(table: ScoreTable, result: ScoringResult, metrics: Metrics) -> str:
     """Format a row for each verifier, with whichever figures `result` has."""
     names, output = result.panel.names, result.output
     columns: dict[str, list[str]] = {}  # under each title, a cell for each of `names`
@@ -128,27 +133,42 @@ def format_verifiers(
         columns["EM FPR"] = [format_rate(rate) for rate in output.em_fit.fpr]
         is_inverted = [youden_j < 0 for youden_j in compute_youden_j(output.em_fit)]
         legend.append("EM's rates are estimates: correlated errors make them too good.")
-    if metrics:
-        columns["TPR"] = [format_rate(metrics[name].tpr) for name in names]
-        columns["FPR"] = [format_rate(metrics[name].fpr) for name in names]
-        columns["alone"] = [format_rate(metrics[name].accuracy) for name in names]
+    if metrics.verifiers:
+        verifiers = [metrics.verifiers[name] for name in names]
+        columns["TPR"] = [format_rate(verifier.tpr) for verifier in verifiers]
+        columns["FPR"] = [format_rate(verifier.fpr) for verifier in verifiers]
+        columns["alone"] = [format_rate(verifier.accuracy) for verifier in verifiers]
         label_count = sum(label is not None for label in table.labels)
         task = "selection" if table.problems else "classification"
+        cutoff = "their median" if table.threshold is None else "the threshold"
         legend.append(
             f"TPR and FPR are counted on {label_count:,} labelled rows, with scores "
-            f'binarized at their median. "Alone" is its {task} accuracy.'
+            f'binarized at {cutoff}. "Alone" is its {task} accuracy.'
         )
 
-    rows = [["verifier", *columns, "notes"]]
+    fractions = {}  # under each title, by name: a constant verifier has these too
+    if any(metrics.missing_fractions.values()):
+        fractions["missing"] = metrics.missing_fractions
+    if metrics.above_fractions:
+        fractions["above"] = metrics.above_fractions
+        legend.append(
+            '"Above" is the fraction of its scores above the threshold or, for a '
+            "reversed verifier, below it."
+        )
+
+    rows = [["verifier", *columns, *fractions, "notes"]]
+    inversion_note = "inverted" if table.threshold is None else "counts as 0"
     for name, column in table.verifiers.items():
         if name in names:
             j = names.index(name)
-            note = "inverted" if is_inverted[j] else ""
-            rows.append([name, *(cells[j] for cells in columns.values()), note])
+            cells = [column_cells[j] for column_cells in columns.values()]
+            note = inversion_note if is_inverted[j] else ""
         else:
+            cells = [""] * len(columns)
             note = "constant" if column.scores else "empty"
-            rows.append([name, *[""] * len(columns), note])
-    text = format_table(rows, align="l" + "r" * len(columns) + "l")
+        cells += [format_rate(by_name.get(name)) for by_name in fractions.values()]
+        rows.append([name, *cells, note])
+    text = format_table(rows, align="l" + "r" * (len(columns) + len(fractions)) + "l")
     return "\n".join([text, *map(wrap_text, legend)])
 
 
@@ -176,11 +196,11 @@ def format_pairs(pairs: Sequence[PairMetrics]) -> str:
 
 
 def format_accuracies(
-    table: ScoreTable, method: str, accuracies: Mapping[str, list[float]]
+    table: ScoreTable, result: ScoringResult, accuracies: Mapping[str, list[float]]
 ) -> str:
-    """Format the per-item `accuracies` of `method`, the first, and the baselines."""
+    """Format the per-item `accuracies` of the method, the first, and the baselines."""
     method_values, *_ = accuracies.values()
-    rows = [["method", "accuracy", "95% interval", f"{method} minus it"]]
+    rows = [["method", "accuracy", "95% interval", f"{result.method} minus it"]]
     for name, values in accuracies.items():
         low, high = compute_wilson_interval(mean(values), len(values))
         row = [name, f"{mean(values):.3f}", f"{low:.3f} to {high:.3f}", ""]
@@ -193,8 +213,12 @@ def format_accuracies(
         task = f"Classification accuracy, on {len(method_values):,} rows"
     legend = (
         f"{task} whose labels no method saw. The best single verifier is chosen with "
-        "those labels. A tie counts as the fraction of the tied that are correct."
+        "those labels."
     )
+    if table.threshold is None:
+        legend += " A tie counts as the fraction of the tied that are correct."
+    if table.threshold is not None or has_prior_or_sample(result):
+        legend += " Each baseline has the method's prior, threshold or sample too."
     if None in table.labels:
         legend += " Rows with no label are left out."
     return f"{format_table(rows)}\n{wrap_text(legend)}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lecture03.combined import LabelSource
 from lecture03.common.algebra import DECIMALS
 from lecture03.common.labels import index_labels
+from lecture03.common.mean_rule import MeanRule
 from lecture03.common.preparation import Panel, finalize_scores, prepare_panel
 from lecture03.common.tables import Ids, Labels, positions
 from lecture03.common.threshold import RateOptions
@@ -35,6 +36,12 @@ class ScoringResult(NamedTuple):
     scores: list[float]  # the method's, after labels and missing values are applied
     held_out_indices: Sequence[int]  # the rows whose labels are only for evaluation
     selections: list[Selection]
+    prior: float | None
+
+    def get_mean_rule(self) -> MeanRule | None:
+        """Return the rule that applied the user's threshold, if there is one."""
+        model = self.output.combined_model
+        return model.mean_rule if model else None
 
 
 def group_rows(table: ScoreTable) -> list[list[int]]:
@@ -85,7 +92,15 @@ def score_candidates(
     scores = finalize_scores(output.scores, panel, labels)
     selections = select_rows(scores, table.problems, panel.answers)
     return ScoringResult(
-        panel, method, output, labels, is_sample, scores, held_out_indices, selections
+        panel,
+        method,
+        output,
+        labels,
+        is_sample,
+        scores,
+        held_out_indices,
+        selections,
+        prior,
     )
 
 
