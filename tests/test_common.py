@@ -57,6 +57,11 @@ def test_solve_recovers_the_solution(seed):
     assert solve(matrix, [math.sumprod(row, w) for row in matrix]) == approx(w)
 
 
+@pytest.mark.parametrize("first_coefficient", [0, 1e-20])
+def test_solve_pivots_on_the_largest_coefficient(first_coefficient):
+    assert solve([[first_coefficient, 1], [1, 1]], [1, 2]) == approx([1, 1])
+
+
 @pytest.mark.parametrize(
     ("method", "args", "message"),
     [

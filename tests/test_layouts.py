@@ -113,8 +113,10 @@ def test_failed_calls_in_the_first_row_are_not_a_header(load_table):
         '"problem" "a" "b c"\n"x" "p" 3 0.5\n"z" "p" NA 0.25\n',
         'problem  a  "b c"\np        3  0.5  \np        NA 0.25\n',
         'problem notes a "b c"\n"p" "So, \\"it\\"; no" 3 0.5\n"p" "a, b" NA 0.25\n',
+        '"problem" "notes" "a" "b c"\n"1" "p" "A \\"b\\" c, d; e" 3 0.5\n'
+        '"2" "p" "\\"f\\", g" NA 0.25\n',
     ],
-    ids=["R", "R with named rows", "aligned", "R with quoted text"],
+    ids=["R", "R with named rows", "aligned", "R with quoted text", "R with commas"],
 )
 def test_space_separated_file_is_read(content, load_table):
     table = load_table(content)

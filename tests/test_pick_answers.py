@@ -752,3 +752,23 @@ def test_report_names_opposed_verifiers_that_are_listed(is_opposed, run_picker):
     )
     pattern = r"oppose the others: (v0, v1|v2, v3)\..*--reverse"
     assert bool(re.search(pattern, collapse_whitespace(report))) == is_opposed
+
+
+@pytest.mark.parametrize("options", [[], ["--verifiers=v*"]])
+@pytest.mark.parametrize(
+    ("columns", "expected_name"),
+    [
+        ({"id": range(1, 21)}, "id"),
+        ({"comment_id": [f"c{k}" for k in range(20)]}, "comment_id"),
+        ({"index": range(20), "uid": range(500, 520)}, "uid"),
+        ({"prompt": [f"Why {k}?" for k in range(20)], "id": range(1, 21)}, "id"),
+        ({"id": range(1, 21), "question_id": range(7, 27)}, "question_id"),
+        ({"id": [*range(1, 20), 19]}, "id"),
+    ],
+)
+def test_classification_writes_the_ids_that_were_read(
+    columns, expected_name, options, run_picker
+):
+    output_rows, _ = run_picker(planted([GOOD] * 3, 20).votes, *options, **columns)
+    expected = list(map(str, columns[expected_name]))
+    assert [row["candidate"] for row in output_rows] == expected

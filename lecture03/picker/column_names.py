@@ -48,6 +48,7 @@ FREE_TEXT_PATTERN = (
 JUDGE_PATTERN = ".*(judge|verifier|评委).*"
 COMMENT_PATTERN = ".*(comment|feedback|critique|note|prompt)s?"
 SYSTEM_PATTERN = ".*(model|system).*"
+ID_PATTERN = ".*id"
 
 
 class Category(StrEnum):

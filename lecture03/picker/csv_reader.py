@@ -16,6 +16,8 @@ from lecture03.picker.reader_options import ReaderOptions
 HEADER_SEARCH_ROWS = 100  # a title above the header is shorter than this
 # Many tools write TSV with no quoting, so a cell may just begin with a "quoted" word.
 UNESCAPED_QUOTE = re.compile(r'"(?<![^\t]")[^"\t]+" *[^"\s][^\t\r\n]*')
+# R's default header: quoted names and spaces. In a sample, _ stands for a quoted cell.
+R_HEADER = re.compile(r"_( _)+ *")
 
 
 class CsvRow(NamedTuple):
@@ -29,6 +31,8 @@ class CsvRow(NamedTuple):
 def detect_delimiter(sample: str) -> str:
     """Return the tab, semicolon or comma of most lines of `sample`, or else a space."""
     lines = [line for line in sample.splitlines() if line.strip()]
+    if lines and R_HEADER.fullmatch(lines[0]):  # after R's \", a cell's commas show
+        return " "
 
     def count_consistent_lines(delimiter: str) -> int:
         widths = Counter(line.count(delimiter) for line in lines if delimiter in line)

@@ -1,6 +1,6 @@
 """Infer a table's schema. Unless an option declares it, each column must be one of:
 
-    a role       by its name (roles.py); or the candidate, if its text names them
+    a role       by its name (roles.py); or the candidate, if it identifies the rows
     a verifier   values that can only be votes or scores, under a name that suggests
                  nothing else
     skipped      one value for each problem; text or an id that differs on nearly every
@@ -76,7 +76,8 @@ class Schema:
             role, reason = self.classify_column(name)
             preview = table.format_preview(name)
             self.columns.append(ColumnInfo(name, role, reason, preview))
-        self.assign_candidate_role(usable_names)
+        if Role.CANDIDATE not in self.roles:
+            self.assign_candidate_role(usable_names)
 
     def get_names(self, *roles: Role) -> list[str]:
         return [column.name for column in self.columns if column.role in roles]
@@ -236,16 +237,37 @@ class Schema:
         is_system = naming.matches_pattern(name, naming.SYSTEM_PATTERN)
         return is_system or ids[period:] == ids[:-period] or not may_be_verdicts
 
-    def assign_candidate_role(self, usable_names: list[str]) -> None:
-        """Make a text column such as `model` the candidate, if nothing else can be."""
+    def find_candidate_name(self, usable_names: list[str]) -> str | None:
+        """Return a text column such as `model`, if only it can name the candidates."""
         has_panel = len(self.get_names(Role.VERIFIER)) >= 2
-        if Role.CANDIDATE in self.roles or not (self.is_grouped and has_panel):
-            return
+        if not (self.is_grouped and has_panel):
+            return None
         unused_names = self.get_names(Role.AMBIGUOUS, Role.SKIPPED)
         names = [
             n for n in unused_names if n in usable_names and self.names_candidates(n)
         ]
+        return names[0] if len(names) == 1 else None
+
+    def find_row_id_name(self, usable_names: list[str]) -> str | None:
+        """Return the column that identifies the rows of a table with no problems."""
+        names = self.get_names(Role.PROBLEM)
+        for name in self.get_names(Role.SKIPPED):
+            if name in usable_names and naming.is_id_name(name):
+                ids = [text for text in self.parser.get_ids(name) if text]
+                if ids and is_unique(ids, stats.NEARLY_ALL):
+                    names.append(name)
+        for name in names:  # `comment_id` is better than a row number, or a prompt
+            if naming.matches_pattern(name, naming.ID_PATTERN):
+                return name
+        return names[0] if names else None
+
+    def assign_candidate_role(self, usable_names: list[str]) -> None:
+        """Make an unused column the candidate, if it identifies the rows."""
+        if self.has_problems or self.is_long:
+            name = self.find_candidate_name(usable_names)
+        else:
+            name = self.find_row_id_name(usable_names)
         for k, column in enumerate(self.columns):
-            if names == [column.name]:
+            if column.name == name and column.role is not Role.PROBLEM:
                 self.roles[Role.CANDIDATE] = column.name
                 self.columns[k] = column._replace(role=Role.CANDIDATE, reason="")

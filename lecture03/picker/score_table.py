@@ -108,8 +108,9 @@ def build_table(schema: Schema) -> ScoreTable:
     validate_verifier_count(len(table.verifiers))
 
     if not schema.has_problems:  # then each row is classified, under its own id
-        has_unique_ids = table.candidates and is_unique(table.candidates)
-        ids = table.candidates if has_unique_ids else table.problems
+        ids = table.candidates
+        if table.problems and not (ids and is_unique(ids)):
+            ids = table.problems
         table = table._replace(problems=[], candidates=ids)
     if not table.candidates:
         row_count = next(iter(table.verifiers.values())).row_count
