@@ -58,6 +58,7 @@ import math
 import random
 import statistics
 import sys
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -107,7 +108,12 @@ from lecture03.common.threshold import (
     find_threshold,
     validate_rate_options,
 )
-from lecture03.common.validation import Table, convert_table, validate_columns
+from lecture03.common.validation import (
+    Table,
+    convert_table,
+    validate_abstentions,
+    validate_columns,
+)
 from lecture03.keep_scores import fit_gaussian_em
 from verifier_tools import format_table, mean, print_message, run_script
 from weaver_demo import MIN_VERIFIERS, MIN_YOUDEN_J
@@ -340,12 +346,14 @@ class CombinedFit(NamedTuple):
     varying_names: list[str]  # the columns that the model uses
     column_names: Sequence[object]  # if it was fitted on a DataFrame
     pools_answers: bool
+    vote_names: list[str]  # the columns that had only 0 and 1
 
     def score(
         self,
         rows: Sequence[Scores],
-        answers: Ids | None = None,
+        *,
         problems: Ids | None = None,
+        answers: Ids | None = None,
     ) -> list[float]:
         """Score new `rows`. With no `problems`, they are one problem's candidates."""
         table = convert_table(rows, problems, answers, labels=None)
@@ -359,6 +367,8 @@ class CombinedFit(NamedTuple):
     def build_panel(self, table: Table) -> Panel:
         """Prepare the new `table` with the columns and the task that were fitted."""
         verifiers = build_verifiers(table, self.column_names)
+        for name in self.vote_names:
+            validate_abstentions(name, verifiers[name], had_votes=True)
         columns = []
         for name, scaler in zip(self.varying_names, self.model.scalers, strict=True):
             columns.append(verifiers[name]._replace(implied_vote=scaler.fill_value))
@@ -399,16 +409,32 @@ def fit_table(
     is_fully_labelled = labels_are is None and None not in table.labels
     sample_labels = table.labels if labels_are == "sample" or is_fully_labelled else ()
     verifiers = build_verifiers(table, table.column_names)
+    for name, column in verifiers.items():
+        validate_abstentions(name, column)
 
     has_threshold = threshold is not None
     panel = prepare_panel(verifiers, table.problems, table.answers, has_threshold)
     model, scores = fit_panel(panel, sample_labels, RateOptions(prior, threshold))
     scores = finalize_scores(scores, panel, table.labels)
+    if model.opposed_indices:
+        names = ", ".join(panel.names[j] for j in model.opposed_indices)
+        warnings.warn(
+            f"these verifiers clearly oppose the others: {names}. If lower is better "
+            "for them, or for the others, reverse those columns of rows",
+            stacklevel=2,
+        )
 
     fractions = dict(zip(panel.names, model.compute_weight_fractions(), strict=True))
     weights = [fractions.get(name, 0.0) for name in verifiers]
+    vote_names = [name for name in panel.names if verifiers[name].has_only(0, 1)]
     return CombinedFit(
-        scores, weights, model, panel.names, table.column_names, bool(panel.answers)
+        scores,
+        weights,
+        model,
+        panel.names,
+        table.column_names,
+        bool(panel.answers),
+        vote_names,
     )
 
 

@@ -157,7 +157,6 @@ def draw_rows(rng, row_count, column_values):
     return [list(map(rng.choice, column_values)) for _ in range(row_count)]
 
 
-@pytest.mark.filterwarnings("ignore:.*oppose")
 @pytest.mark.parametrize("seed", mark_sweep_after(range(40), 2))
 def test_no_row_is_decided_against_all_its_scores(seed, run_picker, monkeypatch):
     # The last row of a random table can be the mean of the others.
@@ -196,7 +195,6 @@ def test_score_is_the_weighted_mean_minus_the_threshold():
     assert [score + 0.8 for score in scores] == approx(expected)
 
 
-@pytest.mark.filterwarnings("ignore:.*oppose")
 def test_negative_weight_counts_as_almost_zero():
     rows = [[*row, 1.6 - row[0]] for row in simulate_similarities(0.5)[0]]
     fit = fit_table(rows, threshold=0.8)
@@ -251,7 +249,6 @@ def test_few_ratings_of_1_are_neither_votes_nor_another_scale():
 # ---- A row with no score
 
 
-@pytest.mark.filterwarnings("ignore:.*oppose")
 @pytest.mark.parametrize("seed", mark_sweep_after(range(20), 1))
 @pytest.mark.parametrize("source", ["prior", "threshold", "labels", "votes"])
 def test_row_with_no_score_is_rejected(source, seed, run_picker):
@@ -327,7 +324,6 @@ def test_bisection_finds_the_most_probable_threshold(
     assert actual == approx(expected, abs=0.001)
 
 
-@pytest.mark.filterwarnings("ignore:.*oppose")
 def test_threshold_of_the_votes_is_inverted_with_them():
     data = planted(make_symmetric_rates(0.9, 0.9, 0.1, 0.1, 0.1), prior=0.35, seed=1)
     fit = fit_table(

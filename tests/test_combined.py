@@ -255,7 +255,7 @@ def test_score_reproduces_the_fitted_scores():
         fit = fit_table(data.scores, problems, data.answers, prior=prior)
         for rows in positions(data.problems)[:20]:
             answers = [data.answers[i] for i in rows if problems]
-            actual = fit.score([data.scores[i] for i in rows], answers)
+            actual = fit.score([data.scores[i] for i in rows], answers=answers)
             assert actual == approx([fit.scores[i] for i in rows])
     with pytest.raises(ValueError, match="the 7 columns that were fitted, got 2"):
         fit.score([[1, 0]])
@@ -562,7 +562,7 @@ def test_candidate_with_no_score_ranks_last():
     for answers in ((), ["a", "b", "c"], ["b", "b", "c"]):
         all_answers = [*answers, *data.answers] if answers else ()
         fit = fit_table([*rows, *data.scores], [-1] * 3 + [*data.problems], all_answers)
-        for first, unscored, last in (fit.scores[:3], fit.score(rows, answers)):
+        for first, unscored, last in (fit.scores[:3], fit.score(rows, answers=answers)):
             assert first > last > unscored
 
 

@@ -3,6 +3,7 @@
 import math
 import random
 import re
+import warnings
 
 import pytest
 from helpers import mark_sweep_after
@@ -10,7 +11,7 @@ from pytest import approx
 
 from lecture03.combined import fit_table
 from lecture03.common import real_table
-from lecture03.common.panels import flatten_dataset, toy
+from lecture03.common.panels import flatten_dataset, in_problems, planted, toy
 from lecture03.picker import file_reader
 
 ROWS = [[0.9, 1, 7], [0.2, 0, 4], [0.6, 1, 8], [0.4, None, 3]]
@@ -93,7 +94,7 @@ def test_python_and_the_command_give_equal_scores(
 def test_score_pools_answers_within_each_problem():
     data = flatten_dataset(real_table.read_dataset())
     fit = fit_table(data.scores, data.problems, data.answers)
-    scores = fit.score(data.scores, data.answers, data.problems)
+    scores = fit.score(data.scores, answers=data.answers, problems=data.problems)
     assert data.accuracy(scores) == approx(0.688, abs=0.005) and scores == fit.scores
 
 
@@ -141,6 +142,8 @@ def test_tensors_of_ids_are_compared_by_value():
         ({"rows": {"a": [1, 0], "b": [1, 0]}}, "rows must be a list"),
         ({"rows": None}, "rows must be a list"),
         ({"rows": [[1], [math.inf]]}, "finite"),
+        ({"rows": [[1], [0], [-1]]}, "-1 in 'column 0'.*None or NaN.*add 1"),
+        ({"rows": [[1, 0], [0, -1]]}, "-1 in 'column 1'"),
     ],
 )
 def test_invalid_arguments_raise_value_error(arguments, message):
@@ -157,7 +160,7 @@ def test_pandas_arguments_must_have_one_index():
     with pytest.raises(
         ValueError, match="answers must have the same index as problems"
     ):
-        fit.score(ROWS, problems[::-1], problems)
+        fit.score(ROWS, answers=problems[::-1], problems=problems)
 
 
 @pytest.mark.parametrize("names", [["a", "b", "c"], [0, 1, 2], [2, 1, 0]])
@@ -190,7 +193,7 @@ def test_nan_is_missing_in_scores_answers_and_labels():
             float(y) if i < 40 else missing_value for i, y in enumerate(data.labels)
         ]
         fit = fit_table(rows, data.problems, answers, labels, "sample")
-        return fit, fit.score(rows[:4], answers[:4])
+        return fit, fit.score(rows[:4], answers=answers[:4])
 
     assert fit_with_missing(math.nan) == fit_with_missing(None)
 
@@ -213,5 +216,37 @@ def test_numpy_and_pandas_inputs_equal_list_inputs(nullable):
     arrays = [frame.to_numpy() for frame in frames]
     assert fit_table(*frames, "sample")[:3] == expected[:3]
     assert fit_table(*arrays, "sample") == expected
-    new_scores = expected.score(arrays[0][:4], arrays[2][:4])
-    assert new_scores == expected.score(rows[:4], answers[:4])
+    new_scores = expected.score(arrays[0][:4], answers=arrays[2][:4])
+    assert new_scores == expected.score(rows[:4], answers=answers[:4])
+
+
+def test_score_takes_problems_and_answers_only_as_keywords():
+    with pytest.raises(TypeError, match="positional"):
+        fit_table(ROWS, "aabb").score(ROWS, "aabb")
+
+
+def test_minus_one_is_ambiguous_only_beside_votes_of_0():
+    fit = fit_table([[1, 1, 2], [0, -1, -1], [1, 1, 0], [0, -1, 1]], "aabb")
+    accepted, rejected = fit.score([[1, 1, 0], [0, -1, -1]])
+    assert accepted > rejected
+    with pytest.raises(ValueError, match="-1 in 'column 0'"):
+        fit.score([[-1, 1, 2]])
+
+
+def test_opposed_verifiers_give_a_warning():
+    data = in_problems(planted([(0.8, 0.2)] * 4, 400), 4)
+    with warnings.catch_warnings(action="error"):
+        fit_table(data.votes, data.problems)
+    rows = [[a, b, 1 - c, 1 - d] for a, b, c, d in data.votes]
+    with pytest.warns(UserWarning, match="others: column [02], column [13]. If lower"):
+        fit_table(rows, data.problems)
+
+
+@pytest.mark.parametrize("dtype", ["Int64", "UInt64", "category"])
+def test_large_pandas_integers_stay_distinct(dtype):
+    pandas = pytest.importorskip("pandas")
+    answers = [2**53, 2**53 + 1, 2**53, None]
+    series = pandas.Series(answers, dtype="Int64").astype(dtype)
+    expected = fit_table(ROWS, "aaaa", answers)
+    for values in series, series.array, pandas.Index(series):
+        assert fit_table(ROWS, "aaaa", values) == expected

@@ -44,6 +44,9 @@ class Column(NamedTuple):
         """Return a score for every row, with None where it is missing."""
         return self.expand(self.scores, None)
 
+    def has_only(self, *values: float) -> bool:
+        return all(score in values for score in self.scores)
+
     def drop_missing(self) -> Column:
         """Return the column with only the rows that have a score."""
         count = len(self.scores)

@@ -101,9 +101,7 @@ def select_score_columns(verifiers: Verifiers) -> Verifiers:
 
 
 def has_vote_values(column: Column) -> bool:
-    """Return whether `column` has only 0 and 1, or only -1 and 1."""
-    is_zero_or_one = all(score in (0, 1) for score in column.scores)
-    return is_zero_or_one or all(score in (-1, 1) for score in column.scores)
+    return column.has_only(0, 1) or column.has_only(-1, 1)
 
 
 def shows_scale(column: Column) -> bool:

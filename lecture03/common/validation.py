@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set, Sized
 from typing import Any, NamedTuple
 
+from lecture03.common.columns import Column
 from lecture03.common.tables import Ids, Labels, Scores, drop_missing
 
 
@@ -54,7 +55,7 @@ def validate_indexes(**arguments: Any) -> None:
         if not arguments[name].index.equals(arguments[names[0]].index):
             raise ValueError(
                 f"{name} must have the same index as {names[0]}, in the same order. To "
-                f"match them by position, pass {name}.to_numpy()"
+                f"match them by position, pass {name}.tolist()"
             )
 
 
@@ -74,11 +75,28 @@ def validate_columns(
         )
 
 
+def validate_abstentions(name: str, column: Column, had_votes: bool = False) -> None:
+    """Raise ValueError if -1 in `column` may be an abstention, as snorkel writes it.
+
+    `had_votes` means that the column had only 0 and 1 when it was fitted.
+    """
+    has_votes = had_votes or (column.has_only(-1, 0, 1) and 0 in column.scores)
+    if has_votes and -1 in column.scores:
+        raise ValueError(
+            f"-1 in {name!r} of rows is ambiguous. If it means no vote, replace it by "
+            "None or NaN, as in numpy.where(rows == -1, numpy.nan, rows). If it is a "
+            "score, add 1 to every score and to any threshold. Classes are not "
+            "supported"
+        )
+
+
 def convert_to_list(values: Any, name: str) -> list[Any]:
     """Return `values` as a list. `name` is the caller's parameter, for the error."""
-    if hasattr(values, "to_numpy"):  # a loop over a DataFrame would give its names
+    # A loop over a DataFrame would give its names. A Series must not go through NumPy,
+    # which turns integers into floats if one is missing.
+    if hasattr(values, "to_numpy") and not hasattr(values, "tolist"):
         values = values.to_numpy()
-    if hasattr(values, "tolist"):  # an array or a tensor
+    if hasattr(values, "tolist"):  # an array, a tensor or a Series
         values = values.tolist()
     # A loop over a dict would give its keys, and a set has no order.
     if isinstance(values, Mapping | Set) or not isinstance(values, Iterable):
