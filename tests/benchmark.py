@@ -1,8 +1,8 @@
 """The figures in lecture03/measurements.md: `python tests/benchmark.py [section ...]`.
 
-`peers` and `crowd` need `pip install ".[benchmark]"`. `real`, `labels` and `rates`
-need the data sets in ../shared/data. `paper` and `crowd` need Linux,
-to read a process's peak memory.
+`peers` and `crowd` need `pip install ".[benchmark]"`. `real`, `lead`, `labels` and
+`rates` need the data sets in ../shared/data. `paper` and `crowd` need Linux, to
+read a process's peak memory.
 """
 
 import argparse
@@ -41,7 +41,7 @@ from lecture03.picker.file_reader import read_file
 from lecture03.picker.metrics import compute_metrics, evaluate_rows
 from lecture03.picker.score_table import ScoreTable
 from lecture03.picker.selection import group_rows, score_candidates
-from verifier_tools import flatten, format_table, mean
+from verifier_tools import flatten, format_paired_difference, format_table, mean
 
 ROOT = Path(wd.__file__).parent
 DATA_DIRECTORY = ROOT.parent / "shared" / "data"
@@ -212,6 +212,18 @@ def benchmark_real():
             name,
             *("" if x is None else f"{x:.3f}" for x in evaluate_all_methods(table)),
         ]
+
+
+def benchmark_lead():
+    """The default minus the mean of the scores, paired by real selection table."""
+    accuracies = {"combined": [], "mean": []}
+    for _, table in read_real_tables():
+        if table.problems:
+            for method, values in accuracies.items():
+                scores = score_candidates(table, method).scores
+                values.append(compute_accuracy(scores, table.labels, table.problems))
+    yield ["selection tables", "combined minus mean"]
+    yield [str(len(accuracies["mean"])), format_paired_difference(*accuracies.values())]
 
 
 def build_table(rows, labels, problems=(), answers=()):
@@ -446,6 +458,7 @@ SECTIONS = {
     "demo": benchmark_demo,
     "scaling": benchmark_scaling,
     "real": benchmark_real,
+    "lead": benchmark_lead,
     "cases": benchmark_cases,
     "labels": benchmark_labels,
     "rates": benchmark_rates,

@@ -185,7 +185,7 @@ def test_readme_picker_figures_match_the_measurements():
         "seven real tables, it is between {:.3f} below that mean and {:.3f} above"
     )
     assert_prose_has("README.md", template, -min(differences), max(differences))
-    lead = re.search(r"0\.\d+ ± 0\.\d+", text.partition("37 public tables")[2])[0]
+    lead = re.search(r"0\.\d+ ± 0\.\d+", text.partition("lead over a plain mean")[2])[0]
     assert_prose_has("README.md", "its lead is {}", lead)
 
 
@@ -196,6 +196,9 @@ def test_measured_accuracies_match_the_benchmark():
     for name, *cells in rows:
         line = re.search(rf"^\| `{name}` \| \w+, .*", text, re.M)[0]
         assert re.findall(r"\d\.\d{3}", line) == [cell for cell in cells if cell]
+    _, (table_count, lead) = benchmark.benchmark_lead()
+    if table_count == "7":  # six of them may be absent
+        assert lead.removeprefix("+").replace("+-", "± ") in text
 
 
 def test_notes_headline_figures_match_the_quoted_output():

@@ -1,5 +1,7 @@
 """A layout that is not read gets an error that names it, and a recipe that works."""
 
+import csv
+import io
 import json
 import re
 from pathlib import Path
@@ -31,7 +33,7 @@ LAYOUTS = {
     ),
     "Records nested": (json.dumps({"cases": CASES}, indent=1), "records nested"),
     "A header of several rows": (
-        f",,score,score,score\n,,judge_a,judge_b,judge_c\nproblem,k,,,\n{NUMBERED_BODY}",
+        f",,score,score,score\n,,judge_a,judge_b,judge_c\nproblem,candidate,,,\n{NUMBERED_BODY}",
         "several rows",
     ),
     "Merged cells": (f"{HEADER}p,3,5,2\n,9,8,9\nq,7,9,8\n,2,1,4\n,4,5,1\n", "merged"),
@@ -53,13 +55,91 @@ def test_error_names_the_layout_and_the_section(title, options, load_table):
     assert f"### {section}\n" in MANUAL
 
 
-@pytest.mark.parametrize("title", LAYOUTS)
-def test_pandas_recipe_gives_the_table(title, load_table, tmp_path, monkeypatch):
+@pytest.fixture
+def run_recipe(tmp_path, monkeypatch):
+    """Run a recipe on `content`, after any `edit` of its code. Return the output."""
     pytest.importorskip("pandas")
     monkeypatch.chdir(tmp_path)
-    code = re.search(rf"\*\*{title}.*?```python\n(.*?)```", MANUAL, re.S)[1]
-    Path(re.search(r"input\.\w+", code)[0]).write_text(LAYOUTS[title][0])
-    exec(code, {})
+
+    def run_recipe(title, content, edit=("", "")):
+        code = re.search(rf"\*\*{title}.*?```python\n(.*?)```", MANUAL, re.S)[1]
+        Path(re.search(r"input\.\w+", code)[0]).write_text(content, "utf-8")
+        exec(code.replace(*edit), {})
+        return list(csv.reader(Path("scores.csv").read_text("utf-8").splitlines()))
+
+    return run_recipe
+
+
+def format_csv(rows):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
+
+
+TEXTS = ["1.1", "1.10", "None", "NA", "007", "null"]
+# The first row has no score.
+TEXT_ROWS = [["1", "", "", ""], *([text, "3", "", "0.50"] for text in TEXTS)]
+
+
+def test_pandas_recipe_for_merged_cells_keeps_the_data(run_recipe):
+    rows = [[problem, text, ""] for text in TEXTS for problem in (text, "")]
+    _, *output_rows = run_recipe(
+        "Merged", format_csv([["problem", "answer", "a"], *rows])
+    )
+    assert output_rows == [[text, text, ""] for _, text, _ in rows]
+
+
+@pytest.mark.parametrize("ids", [TEXTS, TEXTS[:2]], ids=["words", "only numbers"])
+def test_pandas_recipe_for_a_two_row_header_keeps_the_data(ids, run_recipe):
+    rows = [["1", "0", "", ""], *([text, text, "0.50", ""] for text in ids)]
+    header = [["", "", "gpt", ""], ["problem", "candidate", "a", "b"]]
+    output_rows = run_recipe("A header", format_csv(header + rows))
+    assert output_rows == [["problem", "candidate", "gpt_a", "gpt_b"], *rows]
+
+
+def test_pandas_recipe_for_no_header_keeps_the_data_or_fails(run_recipe):
+    assert run_recipe("No header", format_csv(TEXT_ROWS))[1:] == TEXT_ROWS
+    for names in '"judge_b"', '"judge_b", "judge_c", "judge_d"':
+        with pytest.raises(ValueError, match="Length mismatch"):
+            run_recipe("No header", BODY, ('"judge_b", "judge_c"', names))
+
+
+@pytest.mark.parametrize("format_list", [repr, json.dumps])
+def test_pandas_recipe_for_lists_keeps_the_data(format_list, run_recipe):
+    answers = ["it's, so", "\N{GRINNING FACE}\\"]
+    rows = [["problem", "answer", *JUDGES]]
+    expected = rows.copy()
+    for text, answer in zip(TEXTS, answers * 3, strict=True):
+        rows.append(
+            [text, format_list([text, answer]), "[1.10, nan]", "", "[true, None]"]
+        )
+        expected += [[text, text, "1.10", "", "true"], [text, answer, "nan", "", ""]]
+    edit = "names = [", 'names = ["answer", '
+    assert run_recipe("Lists", format_csv(rows), edit) == expected
+    with pytest.raises(ValueError, match="same length"):
+        run_recipe("Lists", f'{HEADER}p,"[1, null]","[1, 2]",[1]\n')
+
+
+def test_pandas_recipe_for_label_studio_keeps_the_data(run_recipe):
+    cells = ['[{"rating": 3}]', '[{"rating":4.50}]', "", "[]", '[{"rating": null}]', ""]
+    rows = [["problem", "rating"], *zip(TEXTS, cells, strict=True)]
+    problems, ratings = zip(
+        *run_recipe("Label Studio", format_csv(rows))[1:], strict=True
+    )
+    assert list(problems) == TEXTS and ratings == ("3", "4.50", "", "", "", "")
+
+
+def test_pandas_recipe_for_nested_records_keeps_the_data(run_recipe):
+    ids = ["1.1", "1.10", '"None"', '"NA"']
+    metrics = '[{"name": "a", "score": 3}, {"name": "b", "score": null}, {"name": "c"}]'
+    cases = ", ".join(f'{{"problem": {text}, "metrics": {metrics}}}' for text in ids)
+    _, *output_rows = run_recipe("Records", f'{{"cases": [{cases}]}}')
+    assert output_rows == [[text, "3", "", ""] for text in TEXTS[:4]]
+
+
+@pytest.mark.parametrize("title", LAYOUTS)
+def test_pandas_recipe_gives_the_table(title, load_table, run_recipe):
+    run_recipe(title, LAYOUTS[title][0])
     table, expected = (
         load_table(Path("scores.csv").read_bytes()),
         load_table(HEADER + BODY),

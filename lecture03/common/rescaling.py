@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import zip_longest
-from math import atan, dist, sqrt
+from math import atan, sqrt, sumprod
 from typing import NamedTuple
 
 from lecture03.common.columns import Column
@@ -77,8 +77,8 @@ def measure_present_scores(column: Column, scaler: Scaler) -> Scaler:
     """Return `scaler` with the mean and standard deviation of `column`."""
     column_mean = mean(column.scores)
     count = len(column.scores)
-    # The Euclidean distance is sqrt(sum of (score - mean)^2).
-    present_std = dist(column.scores, [column_mean] * count) / sqrt(count)
+    variance = sumprod(column.scores, column.scores) / count - column_mean**2
+    present_std = sqrt(max(variance, 0))  # rounding can take a variance of 0 below it
     return scaler._replace(
         column_mean=column_mean,
         present_std=present_std,
