@@ -36,8 +36,9 @@ def compute_sums_above_level(
         w = weight / scaler.std  # `weight` is for the column divided by its std
         weight_per_score = abs(scaler.compute_weight_per_score(weight))  # |w| s
         column = apply_arctan(column, scaler)
+        column_mean = scaler.column_mean
         for i, score in zip(column.indices, column.scores, strict=True):
-            sums[i] += w * (score - scaler.column_mean)
+            sums[i] += w * (score - column_mean)
             total_weights[i] += weight_per_score
 
     for indices in groups:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lecture03.common.columns import Column
 from lecture03.common.scales import center_scores, compute_std, divide_by_std
 from lecture03.common.tables import Groups
-from verifier_tools import Vote, mean
+from verifier_tools import Vote
 
 
 class Scaler(NamedTuple):
@@ -75,8 +75,8 @@ def fit_scaler(column: Column) -> Scaler:
 
 def measure_present_scores(column: Column, scaler: Scaler) -> Scaler:
     """Return `scaler` with the mean and standard deviation of `column`."""
-    column_mean = mean(column.scores)
     count = len(column.scores)
+    column_mean = sum(column.scores) / count
     variance = sumprod(column.scores, column.scores) / count - column_mean**2
     present_std = sqrt(max(variance, 0))  # rounding can take a variance of 0 below it
     return scaler._replace(

@@ -243,7 +243,7 @@ class CellParser:
             row_index = ["." in cell for cell in cells].index(True)
             return self.build_error(name, row_index, AMBIGUOUS_NUMBER)
         try:
-            values = array("d", map(float, cells))
+            values = parse_floats(cells)
         except ValueError:  # not all are float literals, so parse each distinct cell
             cells = [cell.strip() for cell in cells]
             cell_values = {cell: self.parse_cell(cell) for cell in set(cells)}
@@ -288,6 +288,14 @@ class CellParser:
             cause = f"is a list. For lists in cells, {RECIPE_ADVICE}"
         is_text = is_mostly_text(cells, cell_values)
         return self.build_error(name, i, cause)._replace(is_text=is_text)
+
+
+def parse_floats(cells: list[str]) -> array[float]:
+    """Parse `cells` quickly, or raise ValueError unless each is a float or is empty."""
+    try:
+        return array("d", map(float, cells))
+    except ValueError:
+        return array("d", [float(cell) if cell else math.nan for cell in cells])
 
 
 def may_be_missing_code(code: float, values: Sequence[float]) -> bool:
