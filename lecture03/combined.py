@@ -91,7 +91,7 @@ from lecture03.common.preparation import (
     prepare_panel,
 )
 from lecture03.common.rescaling import Scaler, rescale_columns
-from lecture03.common.scales import compute_std
+from lecture03.common.scales import compute_std, divide_by_std
 from lecture03.common.seeds import SEEDS, format_seed_table
 from lecture03.common.tables import (
     Groups,
@@ -280,10 +280,10 @@ class Model(NamedTuple):
             return self.mean_rule.score_rows(panel.verifiers)
         if not panel.problems:
             return [z - self.threshold for z in sums]
-        sums = [z / self.sum_std for z in sums]
+        sums = divide_by_std(sums, self.sum_std)
         if panel.answers:
             return pool_answers(sums, panel.problems, panel.answers)
-        return sums
+        return list(sums)
 
 
 def fit_panel(
@@ -311,7 +311,7 @@ def fit_panel(
 
     prior, user_threshold = rate_options
     if panel.problems:
-        model = model._replace(sum_std=compute_std(sums, len(sums)) or 1)
+        model = model._replace(sum_std=compute_std(sums, len(sums)))
     elif user_threshold is not None:
         weights_per_score = {}
         for name, scaler, weight in zip(panel.names, scalers, weights, strict=True):

@@ -237,6 +237,11 @@ def test_threshold_on_different_scales_is_an_error(options, run_picker, capsys):
         fit_table([[2, 10], [10, 80], [5, 60]], threshold=5)
 
 
+def test_vote_counts_as_the_median_distance_from_the_threshold():
+    fit = fit_table([[2, 0], [4, 0], [8, 1], [1e308, 1], [1e308, 1]], threshold=5)
+    assert fit.score([[None, 1], [None, 0]]) == [3, -3]
+
+
 def test_close_maxima_are_on_one_scale():
     assert fit_table([[0.99, 1.01], [0.2, 0.3]], threshold=0.5).scores[0] > 0
 

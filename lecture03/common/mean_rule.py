@@ -8,10 +8,10 @@ side of the threshold.
 
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
+from statistics import median_low
 from typing import NamedTuple
 
 from lecture03.common.columns import MIN_ONE_SIDED_VOTES, Column
-from verifier_tools import mean
 
 MIN_WEIGHT = 1e-9  # almost 0: such a verifier decides only rows that no other scored
 FLOAT32_EPSILON = 2**-23  # as a float32, 0.8 is 0.80000001, which must not exceed 0.8
@@ -26,7 +26,7 @@ class MeanRule(NamedTuple):
     threshold: float
     weights: Mapping[str, float]  # per score, for each verifier by its name
     vote_names: Collection[str]  # the verifiers that give votes, beside scores
-    vote_margin: float  # the mean distance of the scores from the threshold
+    vote_margin: float  # the median distance of the scores from the threshold
 
     def compute_margins(self, name: str, column: Column) -> Column:
         """Return how far each score of the verifier `name` is above the threshold."""
@@ -78,11 +78,11 @@ def fit_mean_rule(
     if not vote_names:
         return MeanRule(threshold, weights, vote_names, vote_margin=0)
 
-    distances = []  # for each column of scores, their mean distance from the threshold
+    distances = []
     for column in score_columns.values():
         column_threshold = column.convert_units(threshold)
-        distances.append(mean(abs(x - column_threshold) for x in column.scores))
-    return MeanRule(threshold, weights, vote_names, mean(distances) or 1)
+        distances += [abs(score - column_threshold) for score in column.scores]
+    return MeanRule(threshold, weights, vote_names, median_low(distances) or 1)
 
 
 def select_score_columns(verifiers: Verifiers) -> Verifiers:
