@@ -54,7 +54,7 @@ def test_python_and_the_command_give_equal_scores(
     # The last row of a tiny random table can be the sum of the others.
     monkeypatch.setattr(file_reader, "validate_last_rows", lambda schema: None)
     rng, compared_count = random.Random(seed), 0
-    for _ in range(25):
+    for _ in range(30):
         arguments = draw_table(rng)
         columns = {"candidate": range(len(arguments["rows"]))}
         options = ["--verifiers=v*"]
