@@ -255,7 +255,7 @@ class Model(NamedTuple):
     scalers: list[Scaler]
     weights: list[float]  # scaled so that their sum of the columns has variance 1
     training_label_count: int  # the labels that updated the weights
-    opposed_indices: Sequence[int]
+    opposed_names: list[str]  # the verifiers that clearly oppose the others
     sum_std: float = 1  # for selection: missing scores can change that variance
     rate_source: RateSource | None = None  # this and the rest are for classification
     threshold: float = 0  # on the weighted sum
@@ -306,7 +306,8 @@ def fit_panel(
         weights = update_weights(weights, x, r, training_labels, panel.problems)
     degrees_of_freedom = len(x[0]) - len(groups)
     opposed_indices = find_opposed_verifiers(weights, r, degrees_of_freedom)
-    model = Model(scalers, weights, len(training_labels), opposed_indices)
+    opposed_names = [panel.names[j] for j in opposed_indices]
+    model = Model(scalers, weights, len(training_labels), opposed_names)
     sums = model.compute_sums(x, panel, groups)
 
     prior, user_threshold = rate_options
@@ -416,8 +417,8 @@ def fit_table(
     panel = prepare_panel(verifiers, table.problems, table.answers, has_threshold)
     model, scores = fit_panel(panel, sample_labels, RateOptions(prior, threshold))
     scores = finalize_scores(scores, panel, table.labels)
-    if model.opposed_indices:
-        names = ", ".join(panel.names[j] for j in model.opposed_indices)
+    if model.opposed_names:
+        names = ", ".join(model.opposed_names)
         warnings.warn(
             f"these verifiers clearly oppose the others: {names}. If lower is better "
             "for them, or for the others, reverse those columns of rows",

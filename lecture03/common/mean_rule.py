@@ -12,6 +12,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from lecture03.common.columns import MIN_ONE_SIDED_VOTES, Column
+from verifier_tools import Row, Vote
 
 MIN_WEIGHT = 1e-9  # almost 0: such a verifier decides only rows that no other scored
 FLOAT32_EPSILON = 2**-23  # as a float32, 0.8 is 0.80000001, which must not exceed 0.8
@@ -40,11 +41,30 @@ class MeanRule(NamedTuple):
                 margins.append(score - threshold)
         return column._replace(scores=margins)
 
+    def is_tie(self, margin: float, mean_distance: float) -> bool:
+        """Return whether `margin` is only the rounding error of float32 scores.
+
+        That error grows with the threshold, and with their `mean_distance` from it.
+        """
+        tolerance = FLOAT32_EPSILON * abs(self.threshold)
+        tolerance += FLOAT32_EPSILON * mean_distance  # scaled first, against overflow
+        return abs(margin) <= tolerance
+
+    def binarize_column(
+        self, name: str, column: Column, abstention: Vote = None
+    ) -> Row:
+        """Return the votes of the verifier `name`: 1 is above the threshold."""
+        votes = []
+        for margin in self.compute_margins(name, column).scores:
+            is_accepted = margin > 0 and not self.is_tie(margin, margin)
+            votes.append(1 if is_accepted else 0)
+        return column.expand(votes, abstention)
+
     def score_rows(self, verifiers: Verifiers) -> list[float]:
         """Return each row's weighted mean minus the threshold. A tie gives 0."""
         row_count = next(iter(verifiers.values())).row_count
         sums = [0.0] * row_count
-        absolute_sums = [0.0] * row_count  # the rounding error is in proportion to this
+        absolute_sums = [0.0] * row_count
         total_weights = [0.0] * row_count
         for name, column in verifiers.items():
             weight = max(self.weights.get(name, 0), MIN_WEIGHT)
@@ -56,11 +76,11 @@ class MeanRule(NamedTuple):
 
         scores = []
         for i in range(row_count):
-            magnitude = absolute_sums[i] + total_weights[i] * abs(self.threshold)
-            if abs(sums[i]) <= FLOAT32_EPSILON * magnitude:
+            total_weight = total_weights[i] or 1  # a row with no score has sums of 0
+            mean_margin = sums[i] / total_weight
+            if self.is_tie(mean_margin, absolute_sums[i] / total_weight):
                 scores.append(0.0)
             else:
-                mean_margin = sums[i] / total_weights[i]
                 scores.append(float(f"{mean_margin:.{SIGNIFICANT_DIGITS}g}"))
         return scores
 
@@ -75,14 +95,15 @@ def fit_mean_rule(
     for name, column in verifiers.items():
         if column.scores and name not in score_columns:
             vote_names.append(name)
+    rule = MeanRule(threshold, weights, vote_names, vote_margin=0)
     if not vote_names:
-        return MeanRule(threshold, weights, vote_names, vote_margin=0)
+        return rule
 
-    distances = []
-    for column in score_columns.values():
-        column_threshold = column.convert_units(threshold)
-        distances += [abs(score - column_threshold) for score in column.scores]
-    return MeanRule(threshold, weights, vote_names, median_low(distances) or 1)
+    distances: list[float] = []
+    for name, column in score_columns.items():
+        margins = rule.compute_margins(name, column)
+        distances += map(abs, margins.scores)
+    return rule._replace(vote_margin=median_low(distances) or 1)
 
 
 def select_score_columns(verifiers: Verifiers) -> Verifiers:

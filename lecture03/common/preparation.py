@@ -76,11 +76,12 @@ def finalize_scores(
     scores: Sequence[float], panel: Panel, labels: Labels = ()
 ) -> list[float]:
     """Rank the incomplete candidates last, and let `labels` override the `scores`."""
+    unscored_indices = panel.find_unscored_rows()
     if panel.problems:
-        scores = rank_last(scores, panel.find_unscored_rows())
+        scores = rank_last(scores, unscored_indices)
         scores = rank_last(scores, panel.unanswered_indices)  # even below those
     else:
-        scores = reject_rows(scores, panel.find_unscored_rows())
+        scores = reject_rows(scores, unscored_indices)
     if not panel.has_threshold:  # the file's units may be too small to round
         scores = round_scores(scores)
     labels = propagate_labels(labels, panel.problems, panel.answers)

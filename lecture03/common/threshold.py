@@ -111,9 +111,9 @@ def find_threshold(
     vote_threshold = None
     if not has_scores(panel.columns):
         rate = estimate_from_votes(panel.columns, sums)
-        vote_threshold = choose_threshold(
-            scored_sums, 1 - rate if is_inverted else rate
-        )
+        if is_inverted:
+            rate = 1 - rate
+        vote_threshold = choose_threshold(scored_sums, rate)
     sample = list_labelled_sums(sums, sample_labels, unscored_indices)
     if sample:
         return estimate_from_labels(sample, vote_threshold), RateSource.LABELS
@@ -129,7 +129,7 @@ type Sample = Sequence[tuple[float, bool]]  # each labelled row's sum, and its l
 
 
 def list_labelled_sums(
-    sums: Sequence[float], labels: Labels, unscored_indices: Collection[int]
+    sums: Sequence[float], labels: Labels, unscored_indices: Collection[int] = ()
 ) -> Sample:
     sample = []
     for i, label in index_labels(labels).items():

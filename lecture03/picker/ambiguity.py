@@ -56,7 +56,7 @@ def check_directions(table: ScoreTable, result: ScoringResult) -> None:
     is_long = any(column.role is Role.VOTE for column in table.columns)
     if not model or model.training_label_count or is_long:
         return
-    names = [result.panel.names[j] for j in model.opposed_indices]
+    names = model.opposed_names
     if 3 * len(names) >= len(result.panel.names):
         raise build_error(table, names, "lower is better here, or in the others")
 

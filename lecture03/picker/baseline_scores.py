@@ -9,13 +9,11 @@ from collections.abc import Sequence
 
 from lecture03.common.baselines import vote_count
 from lecture03.common.columns import Column, build_column, fill_one_sided, has_scores
-from lecture03.common.mean_rule import MeanRule
 from lecture03.common.preparation import finalize_scores
 from lecture03.common.rescaling import rescale_column
 from lecture03.common.scales import (
     VOTE_SIGNS,
     binarize_at_median,
-    binarize_scores,
     to_votes,
 )
 from lecture03.common.threshold import (
@@ -26,7 +24,7 @@ from lecture03.common.threshold import (
 )
 from lecture03.picker.methods import run_method
 from lecture03.picker.selection import ScoringResult
-from verifier_tools import Row, Vote, mean
+from verifier_tools import mean
 
 REJECTED_SCORE = -1.0  # for a row with no score; any value below 0 would do
 
@@ -39,7 +37,7 @@ def score_baseline(method: str, result: ScoringResult) -> Sequence[float]:
     if rule:
         vote_columns = []
         for name, column in panel.verifiers.items():
-            vote_columns.append(binarize_at_threshold(name, column, rule))
+            vote_columns.append(rule.binarize_column(name, column))
         return vote_count(zip(*vote_columns, strict=True))
 
     output = run_method(method, panel, (), RateOptions())
@@ -60,19 +58,11 @@ def score_alone(name: str, result: ScoringResult) -> Sequence[float]:
         midpoint = min(column.scores) / 2 + max(column.scores) / 2
         return column.expand(column.scores, midpoint)
     if rule:
-        return rule.score_rows({name: column})
+        return [VOTE_SIGNS[vote] for vote in rule.binarize_column(name, column)]
     if has_prior_or_sample(result):
         vote_rate = to_votes(column.scores).count(1) / len(column.scores)
         return classify_column(column, vote_rate, result)
     return [VOTE_SIGNS[vote] for vote in binarize_at_median(column)]
-
-
-def binarize_at_threshold(
-    name: str, column: Column, rule: MeanRule, abstention: Vote = None
-) -> Row:
-    """Return the votes of the verifier `name`: 1 where `rule` accepts its score."""
-    margins = rule.score_rows({name: column.drop_missing()})
-    return column.expand(binarize_scores(margins, 0), abstention)
 
 
 def has_prior_or_sample(result: ScoringResult) -> bool:
@@ -95,7 +85,7 @@ def classify_column(
         threshold = choose_threshold(z, result.prior)
     else:
         labels = [result.visible_labels[i] for i in column.indices]
-        sample = list_labelled_sums(z, labels, unscored_indices=())
+        sample = list_labelled_sums(z, labels)
         vote_threshold = None
         if not has_scores(result.panel.columns):
             vote_threshold = choose_threshold(z, vote_rate)

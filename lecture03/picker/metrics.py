@@ -19,7 +19,6 @@ from lecture03.common.pair_counts import (
 from lecture03.common.preparation import finalize_scores
 from lecture03.common.scales import binarize_at_median
 from lecture03.picker.baseline_scores import (
-    binarize_at_threshold,
     score_alone,
     score_baseline,
 )
@@ -70,7 +69,7 @@ def compute_metrics(table: ScoreTable, result: ScoringResult) -> Metrics:
     for name, column in zip(result.panel.names, result.panel.columns, strict=True):
         column = fill_one_sided(column)
         if rule:
-            votes = binarize_at_threshold(name, column, rule, ABSTENTION_CODE)
+            votes = rule.binarize_column(name, column, ABSTENTION_CODE)
         else:
             votes = binarize_at_median(column, ABSTENTION_CODE)
         masks[name] = pack_column(votes)
@@ -106,7 +105,7 @@ def compute_above_fractions(result: ScoringResult) -> dict[str, float]:
     fractions = {}
     for name, column in result.panel.verifiers.items():
         if rule and column.scores:
-            votes = binarize_at_threshold(name, column, rule)
+            votes = rule.binarize_column(name, column)
             fractions[name] = votes.count(1) / len(column.scores)
     return fractions
 

@@ -80,8 +80,8 @@ def describe_method(
     margins = [result.selections[i].margin for i, *_ in group_rows(table)]
     rule = "the first candidate is selected" if table.problems else "it is rejected"
     yield f"Ties: {margins.count(0):,} of {len(margins):,}. On a tie, {rule}."
-    if model and model.opposed_indices:
-        names = ", ".join(result.panel.names[j] for j in model.opposed_indices)
+    if model and model.opposed_names:
+        names = ", ".join(model.opposed_names)
         yield (
             f"These verifiers clearly oppose the others: {names}. If lower is better "
             "for them, or for the others, add --reverse."
